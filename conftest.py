@@ -1,0 +1,96 @@
+"""What every package's tests share: isolation from the user's ROS and cache, and real processes."""
+
+import csv
+import importlib.util
+import json
+import os
+import subprocess
+import time
+import uuid
+
+import psutil
+import pytest
+from hypothesis import settings
+
+settings.register_profile("ttql", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("ttql")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "ros: needs rclpy and the built ttql_msgs")
+    # Nodes keep to loopback by themselves. These ids are clear of the usual low ones.
+    os.environ["ROS_DOMAIN_ID"] = str(70 + os.getpid() % 30)
+    os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("ros") and not importlib.util.find_spec("rclpy"):
+        pytest.skip("ROS 2 is not installed")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _private_folders(tmp_path_factory):
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ["ROS_LOG_DIR"] = str(tmp_path_factory.mktemp("ros_log"))
+
+
+@pytest.fixture(autouse=True)
+def _private_working_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def namespace():
+    return f"test_{uuid.uuid4().hex[:8]}"
+
+
+@pytest.fixture
+def spawn():
+    """Start a process whose output is captured, and leave none of its family running."""
+    started = []
+
+    def start(*command, **options):
+        process = subprocess.Popen(
+            [str(part) for part in command],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+            **options,
+        )
+        started.append(process)
+        return process
+
+    yield start
+    for process in started:
+        if process.poll() is None:
+            family = [*psutil.Process(process.pid).children(recursive=True), process]
+            for member in family:
+                member.terminate()
+            try:
+                process.communicate(timeout=40)
+            except subprocess.TimeoutExpired:
+                os.killpg(process.pid, 9)
+
+
+@pytest.fixture(scope="session")
+def wait_until():
+    def wait(condition, timeout_s=90):
+        deadline = time.monotonic() + timeout_s
+        while not (result := condition()):
+            assert time.monotonic() < deadline, "timed out"
+            time.sleep(0.05)
+        return result
+
+    return wait
+
+
+@pytest.fixture(scope="session")
+def read_run():
+    """Return a run folder's summary and the rows of its episodes.csv."""
+
+    def read(folder):
+        with (folder / "episodes.csv").open() as file:
+            return json.loads((folder / "summary.json").read_text()), list(csv.DictReader(file))
+
+    return read
