@@ -1,0 +1,1 @@
+"""What all of ttql's nodes share: settings, start and stop, lock-step and the vehicle protocol."""

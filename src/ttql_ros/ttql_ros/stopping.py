@@ -1,0 +1,38 @@
+"""Ctrl-C and SIGTERM as a request, so that work stops between steps and can still be saved."""
+
+import signal
+from types import FrameType
+
+
+class Stopped(Exception):
+    """Raised out of a wait when a stop was requested."""
+
+
+class StopRequest:
+    """True once a stop has been asked for."""
+
+    def __init__(self) -> None:
+        self.signal_number = 0
+
+    @classmethod
+    def from_signals(cls) -> "StopRequest":
+        """Return a request that SIGINT and SIGTERM set. Call it from the main thread."""
+        request = cls()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, request._receive)
+        return request
+
+    def _receive(self, number: int, _frame: FrameType | None) -> None:
+        self.signal_number = self.signal_number or number
+
+    def __bool__(self) -> bool:
+        return self.signal_number != 0
+
+    @property
+    def exit_status(self) -> int:
+        """The shell's status for a program that this signal stopped, and 0 without one."""
+        return 128 + self.signal_number if self else 0
+
+    def check(self) -> None:
+        if self:
+            raise Stopped
