@@ -1,0 +1,1 @@
+"""A headless indoor drone simulator with a compiled colour and depth camera."""

@@ -1,0 +1,66 @@
+"""The built-in vehicle."""
+
+import math
+
+from drone_sim.appearance import material_names, own_appearance, random_appearance
+from drone_sim.camera import render
+from drone_sim.collision import free_share
+from drone_sim.scene import build_scene
+from drone_sim.settings import SimulatorSettings
+from drone_sim.starts import Starts
+from drone_sim.textures import texture_pyramids
+from drone_sim.world import load_world
+from ttql_ros.seeding import keyed_generator
+from ttql_ros.vehicle import BodyVelocity, Frame, Pose, focal_length_px
+
+
+class Simulator:
+    """A drone without inertia: it flies exactly as commanded, until it touches something."""
+
+    def __init__(self, settings: SimulatorSettings) -> None:
+        self._settings = settings
+        world = load_world(settings.world_file)
+        ceiling_m = settings.ceiling_m or world.ceiling_m
+        self.scene = build_scene(world.solids(), material_names(world), ceiling_m)
+        self._starts = Starts(self.scene, world.start, settings)
+        self._appearance = own_appearance(world)
+        self.reset(seed=0, episode=0)
+
+    def reset(self, seed: int, episode: int) -> None:
+        self.place(self._starts.pose(seed, episode))
+        if self._settings.randomise:
+            generator = keyed_generator("appearance", seed, episode)
+            self._appearance = random_appearance(len(self._appearance.pattern), generator)
+
+    def place(self, pose: Pose) -> None:
+        """Put the drone at a pose, with no flight behind it."""
+        self.pose = Pose(*map(float, pose))
+        self._distance_m = 0.0
+        self._collided = False
+
+    def move(self, velocity: BodyVelocity, period_s: float) -> None:
+        x_m, y_m, z_m, yaw_rad = self.pose
+        forward_m, left_m, up_m, turn_rad = (float(rate * period_s) for rate in velocity)
+        dx_m = forward_m * math.cos(yaw_rad) - left_m * math.sin(yaw_rad)
+        dy_m = forward_m * math.sin(yaw_rad) + left_m * math.cos(yaw_rad)
+        radius_m = self._settings.drone_radius_m
+        share = free_share(self.scene, (x_m, y_m, z_m), (dx_m, dy_m, up_m), radius_m)
+        self.pose = Pose(
+            x_m + share * dx_m,
+            y_m + share * dy_m,
+            z_m + share * up_m,
+            math.remainder(yaw_rad + share * turn_rad, math.tau),
+        )
+        self._distance_m += share * math.hypot(dx_m, dy_m)
+        self._collided = share < 1
+
+    def sense(self) -> Frame:
+        width, height = self._settings.camera_width, self._settings.camera_height
+        focal_px = focal_length_px(width, self._settings.fov_deg)
+        rgb, depth_m = render(
+            self.scene, self._appearance, texture_pyramids(), self.pose[:], focal_px, width, height
+        )
+        return Frame(rgb, depth_m, self.pose, self._distance_m, self._collided)
+
+    def close(self) -> None:
+        pass

@@ -1,0 +1,93 @@
+"""Where an episode may start."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from drone_sim.collision import clearance_m, clearance_map_m, free_share
+from drone_sim.scene import Scene
+from drone_sim.settings import SimulatorSettings
+from drone_sim.world import Start
+from ttql_ros.errors import TtqlError
+from ttql_ros.seeding import keyed_generator
+from ttql_ros.vehicle import Pose
+
+_SPACING_M = 0.25
+_TRIES = 100
+
+
+class Starts:
+    """The world's own start, or random ones in the space that can be reached from it."""
+
+    def __init__(self, scene: Scene, start: Start, settings: SimulatorSettings) -> None:
+        self._scene = scene
+        self._settings = settings
+        self._fixed = Pose(*start.at_m, start.height_m, math.radians(start.yaw_deg))
+        self._room_m = max(settings.crash_distance_m, 2 * settings.drone_radius_m)
+        self._check_fixed_start()
+        self._places_m = self._roomy_places_m()
+
+    def pose(self, seed: int, episode: int) -> Pose:
+        if self._settings.starts == "fixed":
+            return self._fixed
+        # A drone that starts facing a near wall can't turn in time, whatever its policy.
+        ahead_m = 2 * self._room_m
+        generator = keyed_generator("start", seed, episode)
+        best, best_share = self._fixed, -1.0
+        for _ in range(_TRIES):
+            x_m, y_m = self._places_m[generator.integers(len(self._places_m))].tolist()
+            pose = Pose(x_m, y_m, self._fixed.z_m, generator.uniform(-math.pi, math.pi))
+            move_m = (ahead_m * math.cos(pose.yaw_rad), ahead_m * math.sin(pose.yaw_rad), 0.0)
+            share = free_share(self._scene, pose[:3], move_m, self._settings.drone_radius_m)
+            if share == 1:
+                return pose
+            if share > best_share:
+                best, best_share = pose, share
+        return best
+
+    def _refusal(self, cause: str) -> TtqlError:
+        return TtqlError(f"{self._settings.world_file}: {cause}")
+
+    def _check_fixed_start(self) -> None:
+        x_m, y_m, z_m, _ = self._fixed
+        radius_m = self._settings.drone_radius_m
+        if not radius_m < z_m < self._scene.ceiling_m - radius_m - 0.01:
+            raise self._refusal(
+                f"a start {z_m} m high doesn't fit between the floor and a ceiling of "
+                f"{self._scene.ceiling_m} m. Change the start's height_m, or ceiling_m."
+            )
+        needed_m = self._room_m if self._settings.starts == "fixed" else radius_m
+        found_m = clearance_m(self._scene, x_m, y_m, z_m, needed_m + 1)
+        if found_m < needed_m:
+            raise self._refusal(
+                f"the start ({x_m}, {y_m}) is {found_m:.2f} m from an obstacle and needs "
+                f"{needed_m:.2f} m. Move it, or lower crash_distance_m."
+            )
+
+    def _roomy_places_m(self) -> NDArray[np.float64]:
+        scene, (x_m, y_m, z_m, _) = self._scene, self._fixed
+        # The grid passes through the start, and reaches past every wall.
+        left, below = (
+            math.ceil((x_m - scene.origin_x_m) / _SPACING_M),
+            math.ceil((y_m - scene.origin_y_m) / _SPACING_M),
+        )
+        xs_m = x_m + _SPACING_M * (np.arange(scene.columns * scene.cell_m / _SPACING_M) - left)
+        ys_m = y_m + _SPACING_M * (np.arange(scene.rows * scene.cell_m / _SPACING_M) - below)
+        clearances_m = clearance_map_m(scene, xs_m, ys_m, z_m, self._room_m + 0.1)
+        regions, _ = ndimage.label(
+            clearances_m > max(self._settings.drone_radius_m, _SPACING_M / 2)
+        )
+        within = 0 <= left < len(xs_m) and 0 <= below < len(ys_m)
+        if not within or regions[below, left] in (0, regions[0, 0]):
+            raise self._refusal(f"the walls don't enclose the start ({x_m}, {y_m}). Close the gap.")
+        reachable = regions == regions[below, left]
+        rows, columns = np.nonzero(reachable & (clearances_m >= self._room_m))
+        if len(rows) == 0 and self._settings.starts == "random":
+            most_m = math.floor(float(clearances_m[reachable].max()) * 10) / 10
+            raise self._refusal(
+                f"no place is {self._room_m:.2f} m from every obstacle. "
+                f"Set crash_distance_m:={most_m} or less."
+            )
+        return np.column_stack([xs_m[columns], ys_m[rows]])
