@@ -1,0 +1,9 @@
+# How the stock source differs from a run of the `fast` preset.
+map: pyramid
+transfer: none
+# Short episodes, since each one is a new set of colours.
+randomise: true
+episode_steps: 100
+learning_rate: 5e-4
+epsilon_start: 1
+epsilon_end: 0.05

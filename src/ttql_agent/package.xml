@@ -1,0 +1,24 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>ttql_agent</name>
+  <version>0.1.0</version>
+  <description>Transfer Q-learning: the agents, the tasks, their nodes and the ttql command.</description>
+  <maintainer email="maintainers@ttql.invalid">The ttql maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>ttql_msgs</exec_depend>
+  <exec_depend>ttql_ros</exec_depend>
+  <exec_depend>drone_sim</exec_depend>
+  <exec_depend>rclpy</exec_depend>
+  <exec_depend>ament_index_python</exec_depend>
+  <exec_depend>launch</exec_depend>
+  <exec_depend>launch_ros</exec_depend>
+  <exec_depend>python3-matplotlib</exec_depend>
+  <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>python3-psutil</exec_depend>
+  <exec_depend>python3-tqdm</exec_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

@@ -1,0 +1,5 @@
+"""Transfer Q-learning. Importing this package registers its Gymnasium environments."""
+
+import gymnasium
+
+gymnasium.register("ttql/Drone-v0", entry_point="ttql_agent.environments:make_drone")

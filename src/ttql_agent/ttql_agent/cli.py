@@ -1,0 +1,129 @@
+"""The `ttql` command."""
+
+import argparse
+import dataclasses
+import json
+import textwrap
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from ttql_agent.graph import Graph, describe_graph
+from ttql_agent.jobs import JOBS
+from ttql_agent.settings.drone import EvaluationSettings
+from ttql_agent.settings.layers import parse_assignments, resolve
+from ttql_agent.settings.manual import describe_settings
+from ttql_ros.discovery import claimed_name
+from ttql_ros.errors import exit_status
+from ttql_ros.settings import Section
+from ttql_ros.stopping import Stopped, StopRequest
+
+
+class _Parser(argparse.ArgumentParser):
+    """Lists the settings under its help, and keeps a mistake to one line."""
+
+    model: type[Section] | None = None
+
+    def takes_settings(self, model: type[Section]) -> None:
+        self.model = model
+        self.add_argument("settings", nargs="*", default=[], metavar="name:=value")
+
+    def format_help(self) -> str:
+        lines = [super().format_help()]
+        if self.model:
+            lines.append("settings:")
+            for name, text in describe_settings(self.model).items():
+                first = f"  {name:20} "
+                lines.append(
+                    textwrap.fill(text, 99, initial_indent=first, subsequent_indent=" " * 23)
+                )
+        return "\n".join(lines).rstrip() + "\n"
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}. See {self.prog} --help.\n")
+
+
+def _checked_settings(arguments: argparse.Namespace) -> Any:
+    job = JOBS[arguments.job]
+    settings = resolve(job.settings, parse_assignments(arguments.settings))
+    job.check(settings)
+    return settings
+
+
+def _checked_graph(arguments: argparse.Namespace) -> Graph:
+    settings = _checked_settings(arguments)
+    with claimed_name(settings.namespace, "learner"):
+        return describe_graph(arguments.job, settings, JOBS[arguments.job].task_nodes(settings))
+
+
+def _up(arguments: argparse.Namespace, stop: StopRequest) -> int:
+    from ttql_agent.supervisor import run_graph
+
+    graph = _checked_graph(arguments)
+    stop.check()
+    return run_graph(graph, stop)
+
+
+def _train(arguments: argparse.Namespace, stop: StopRequest) -> int:
+    JOBS[arguments.job].run(_checked_settings(arguments), stop)
+    return 0
+
+
+def _graph(arguments: argparse.Namespace, _stop: StopRequest) -> int:
+    if arguments.arguments:
+        print(json.dumps(describe_settings(JOBS[arguments.job].settings), indent=2))
+    else:
+        print(json.dumps(dataclasses.asdict(_checked_graph(arguments)), indent=2))
+    return 0
+
+
+def _evaluate(arguments: argparse.Namespace, stop: StopRequest) -> int:
+    from ttql_agent.runs.evaluate_command import evaluate
+
+    evaluate(arguments.run, parse_assignments(arguments.settings), stop)
+    return 0
+
+
+def _parser() -> _Parser:
+    parser = _Parser(prog="ttql", description="Transfer reinforcement learning for camera drones.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def add_command(name: str, handler: Any, text: str) -> _Parser:
+        command = commands.add_parser(name, help=text, description=f"{text[0].upper()}{text[1:]}.")
+        command.set_defaults(handler=handler)
+        return command
+
+    for name, handler, text in (
+        ("up", _up, "run a job as separate ROS 2 nodes"),
+        ("train", _train, "run the same job in one process, without ROS"),
+        ("graph", _graph, "print a job's nodes as JSON, for the launch files"),
+    ):
+        jobs = add_command(name, handler, text).add_subparsers(dest="job", required=True)
+        for job_name, job in JOBS.items():
+            job_parser = jobs.add_parser(job_name, help=job.summary)
+            job_parser.takes_settings(job.settings)
+            if name == "graph":
+                job_parser.add_argument(
+                    "--arguments", action="store_true", help="print the settings' help instead"
+                )
+
+    evaluate = add_command("evaluate", _evaluate, "fly a policy greedily, from random starts")
+    evaluate.add_argument(
+        "run",
+        metavar="RUN",
+        help="a run folder, whose settings become the defaults; `random`; or `constant:N`",
+    )
+    evaluate.takes_settings(EvaluationSettings)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    stop = StopRequest.from_signals()
+
+    def work() -> int:
+        try:
+            return arguments.handler(arguments, stop)
+        except Stopped:
+            return stop.exit_status
+
+    return exit_status("ttql", work)

@@ -1,0 +1,75 @@
+"""The learners' sections of the settings. A setting without a default comes from the preset."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from ttql_ros.settings import Section
+
+Architecture = Literal["compact", "paper"]
+Gate = Literal["transition", "mean", "max"]
+
+
+class ExplorationSettings(Section):
+    exploration: Literal["epsilon_linear", "epsilon_exponential", "boltzmann", "ucb"]
+    """How actions are chosen while learning."""
+    exploration_steps: int | None = Field(None, ge=1)
+    """The step at which ε and the temperature reach their ends. Unset, it is 80% of the run."""
+    epsilon_start: float = Field(ge=0, le=1)
+    """Chance of a random action until the warm-up ends."""
+    epsilon_end: float = Field(ge=0, le=1)
+    """Final chance of a random action."""
+    temperature_start: float = Field(gt=0)
+    """Boltzmann's λ until the warm-up ends."""
+    temperature_end: float = Field(gt=0)
+    """Boltzmann's final λ."""
+    ucb_weight: float = Field(0.3, ge=0)
+    """Size of UCB's bonus, in units of Q."""
+    ucb_bits: int = Field(8, ge=1, le=16)
+    """UCB counts actions in 2^bits groups of similar pictures."""
+
+
+class ComputeSettings(Section):
+    device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
+    """auto, cpu, cuda or cuda:N. auto takes CUDA when it is present."""
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    """Of the hidden layers. auto takes bfloat16 where the processor has instructions for it."""
+    threads: int = Field(ge=0, le=1024)
+    """Torch's threads; 0 is one for each core."""
+
+
+class DeepSettings(ExplorationSettings, ComputeSettings):
+    transfer: Literal["ttql", "none"] = "ttql"
+    """ttql takes the next state's value from the source whenever the gate favours it."""
+    init: Literal["source", "fresh"] = Field(
+        default_factory=lambda given: "fresh" if given.get("transfer") == "none" else "source"
+    )
+    """The first weights. Unset, they are the source's, or fresh with transfer:=none."""
+    gate: Gate
+    """TTQL compares Bellman errors for each transition, or by the batch's mean or maximum."""
+    network: Architecture
+    """The Q-network."""
+    gamma: float = Field(gt=0, lt=1)
+    """The discount."""
+    learning_rate: float = Field(gt=0, le=1)
+    """Adam's step size."""
+    batch_size: int = Field(ge=1, le=4096)
+    """Transitions in an update."""
+    train_interval: int = Field(ge=1)
+    """Steps between updates."""
+    warmup_steps: int = Field(ge=0)
+    """Steps before the first update."""
+    replay_size: int = Field(ge=4)
+    """Frames that the replay holds."""
+    lagged_period: int = Field(ge=1)
+    """Steps between refreshes of the lagged network."""
+    lagged_update: Literal["copy", "average"]
+    """Copy the main network into the lagged one, or replace both by their average."""
+    dropout: float = Field(ge=0, lt=1)
+    """Dropout in the dense layers, during the training pass only."""
+    loss: Literal["mse", "huber"]
+    """The loss between Q and its target."""
+
+    @property
+    def uses_source(self) -> bool:
+        return self.transfer != "none" or self.init == "source"

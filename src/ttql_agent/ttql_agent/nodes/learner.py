@@ -1,0 +1,23 @@
+"""The `learner` node: any job's run, with the graph as its environment."""
+
+from ttql_agent.jobs import JOBS
+from ttql_agent.nodes.ros_env import RosEnv
+from ttql_agent.settings.layers import resolve
+from ttql_ros.errors import TtqlError
+from ttql_ros.node import Host, run_node
+
+
+def serve(host: Host) -> None:
+    given = host.given_parameters()
+    name = given.pop("job", "drone")
+    if name not in JOBS:
+        raise TtqlError(f"job is {name!r}, but it should be {' or '.join(JOBS)}.")
+    job = JOBS[name]
+    settings = resolve(job.settings, given)
+    host.declare(settings)
+    env = RosEnv(host, *job.spaces(settings), settings.step_timeout_s)
+    job.run(settings, host.stop, env)
+
+
+def main() -> int:
+    return run_node("learner", serve, has_an_end=True)

@@ -1,0 +1,1 @@
+"""Training and evaluation runs, and what they leave on disk."""

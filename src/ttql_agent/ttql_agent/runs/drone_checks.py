@@ -1,0 +1,35 @@
+"""What can refuse a drone run before anything has started, the quickest checks first."""
+
+from pathlib import Path
+
+import psutil
+
+from ttql_agent.learning.replay import replay_bytes
+from ttql_agent.runs.folder import check_unused
+from ttql_agent.runs.source import check_source
+from ttql_agent.settings.drone import STOCK, DroneSettings
+from ttql_agent.task.actions import ACTIONS
+from ttql_agent.task.vehicles import open_vehicle
+from ttql_ros.errors import TtqlError
+
+
+def check_drone_run(settings: DroneSettings) -> None:
+    check_unused(settings.out)
+    if settings.source != STOCK:
+        check_source(Path(settings.source), settings)
+    _check_memory(settings)
+    open_vehicle(settings).close()
+    if settings.device.startswith("cuda"):
+        from ttql_agent.learning.compute import set_up_compute
+
+        set_up_compute(settings)
+
+
+def _check_memory(settings: DroneSettings) -> None:
+    frame_bytes = settings.frame_width * settings.frame_height * 3
+    needed = replay_bytes(settings.replay_size, frame_bytes, ACTIONS)
+    if needed > (available := psutil.virtual_memory().available):
+        raise TtqlError(
+            f"replay_size is {settings.replay_size}, which needs {needed / 1e9:.1f} GB, and "
+            f"{available / 1e9:.1f} GB is free. Lower it."
+        )

@@ -1,0 +1,62 @@
+"""report.png of a drone run."""
+
+import io
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+from ttql_agent.runs.folder import Row, write_whole
+from ttql_agent.settings.drone import DroneSettings
+
+_SMOOTHING_EPISODES = 20
+
+
+def draw_report(
+    path: Path, settings: DroneSettings, rows: Sequence[Row], summary: Mapping[str, Any]
+) -> None:
+    def column(name: str) -> NDArray[np.float64]:
+        return np.array([row[name] for row in rows], float)
+
+    figure = Figure(figsize=(11, 7), layout="constrained")
+    figure.suptitle(
+        f"{Path(settings.map).name}: transfer {settings.transfer}, {settings.init} weights, "
+        f"{settings.exploration}, seed {settings.seed}",
+        parse_math=False,
+    )
+    flight, coverage, crashes, transfer = figure.subplots(2, 2, sharex=True).ravel()
+    steps, evaluation = column("total_steps"), summary.get("evaluation", {})
+    for axes, name, title in (
+        (flight, "safe_flight_m", "Safe flight (m)"),
+        (coverage, "coverage_m2", "Coverage (m²)"),
+    ):
+        _draw_episodes(axes, steps, column(name), title)
+        for (policy, figures), colour in zip(evaluation.items(), ("C2", "C3"), strict=False):
+            label = f"{policy} policy, evaluated"
+            axes.axhline(figures[f"mean_{name}"], color=colour, linestyle="--", label=label)
+    for name, label in (("crashed", "all"), ("collided", "contacts")):
+        crashes.step([0, *steps], [0, *column(name).cumsum()], where="post", label=label)
+    crashes.set(title="Crashes so far", xlabel="step")
+    _draw_episodes(transfer, steps, column("transfer_share"), "Share of targets from the source")
+    transfer.set(xlabel="step", ylim=(-0.02, 1.02))
+    for axes in (flight, crashes):
+        axes.legend(fontsize="small")
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png", dpi=100)
+    write_whole(path, picture.getvalue())
+
+
+def _draw_episodes(
+    axes: Axes, steps: NDArray[np.float64], values: NDArray[np.float64], title: str
+) -> None:
+    steps, values = steps[~np.isnan(values)], values[~np.isnan(values)]
+    sums, ends = np.concatenate([[0], values.cumsum()]), np.arange(1, len(values) + 1)
+    starts = np.maximum(ends - _SMOOTHING_EPISODES, 0)
+    axes.plot(steps, values, ".", color="C0", alpha=0.3, label="training episodes")
+    means = (sums[ends] - sums[starts]) / (ends - starts)
+    axes.plot(steps, means, color="C0", label=f"mean of the last {_SMOOTHING_EPISODES}")
+    axes.set_title(title)

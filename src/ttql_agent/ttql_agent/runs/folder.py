@@ -1,0 +1,113 @@
+"""The run folder. docs/runs.md describes its files."""
+
+import csv
+import itertools
+import json
+import os
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ttql_ros.errors import TtqlError
+from ttql_ros.settings import Section
+
+SETTINGS = "settings.yaml"
+EPISODES = "episodes.csv"
+SUMMARY = "summary.json"
+CHECKPOINT = "checkpoint.safetensors"
+REPORT = "report.png"
+EVENTS = "tensorboard"
+
+Row = Mapping[str, int | float | None]
+
+
+def check_unused(out: Path | None) -> None:
+    """Refuse a folder that holds anything, or that can't be made."""
+    wanted = out or Path("runs", "new").absolute()
+    nearest = next(path for path in (wanted, *wanted.parents) if path.exists())
+    if out == nearest and (not out.is_dir() or any(out.iterdir())):
+        raise _in_use(out)
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
+        raise TtqlError(f"out: {nearest} is not a folder that you can write in. Name another.")
+
+
+def _in_use(out: Path) -> TtqlError:
+    return TtqlError(f"out: {out} already exists, and is never overwritten. Name a new folder.")
+
+
+def create_run_folder(out: Path | None, label: str, settings: Section) -> Path:
+    """Claim `out`, or a new folder under runs/, by writing the settings into it."""
+    check_unused(out)
+    folder = out or _new_folder(label)
+    folder.mkdir(parents=True, exist_ok=True)
+    # Without `out`, so that the file can be the params_file of another run.
+    values = settings.model_dump(mode="json", exclude={"out"}, exclude_none=True)
+    try:
+        with (folder / SETTINGS).open("x", encoding="utf-8") as file:
+            yaml.safe_dump(values, file, allow_unicode=True)
+    except FileExistsError:
+        raise _in_use(folder) from None
+    return folder
+
+
+def _new_folder(label: str) -> Path:
+    stem = f"{label}-{time.strftime('%Y%m%d-%H%M%S')}"
+    for number in itertools.count(1):
+        folder = Path("runs", stem if number == 1 else f"{stem}-{number}").absolute()
+        try:
+            folder.mkdir(parents=True)
+            break
+        except FileExistsError:
+            continue
+    return folder
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Write a file so that a reader, or a crash, finds all of it or what was there before."""
+    draft = path.with_name(f".{path.name}.draft")
+    try:
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_summary(folder: Path, summary: Mapping[str, Any]) -> None:
+    write_whole(folder / SUMMARY, (json.dumps(summary, indent=2) + "\n").encode())
+
+
+class EpisodeLog:
+    """Writes each episode's row to episodes.csv as it comes, and keeps the rows."""
+
+    def __init__(self, file: Any, events: Any) -> None:
+        self.rows: list[Row] = []
+        self._writer = csv.writer(file, lineterminator="\n")
+        self._events = events
+
+    def add(self, row: Row) -> None:
+        if not self.rows:
+            self._writer.writerow(row.keys())
+        self.rows.append(row)
+        self._writer.writerow(row.values())
+        for name, value in row.items():
+            if value is not None and name not in ("episode", "total_steps"):
+                self._events.add_scalar(f"episode/{name}", value, step=row["total_steps"])
+
+
+@contextmanager
+def open_episode_log(folder: Path) -> Iterator[EpisodeLog]:
+    from tensorboard.summary import Writer  # Slow to load, and a refused setting must be quick.
+
+    events = Writer(str(folder / EVENTS))
+    try:
+        with (folder / EPISODES).open("x", buffering=1, newline="") as file:
+            yield EpisodeLog(file, events)
+    finally:
+        events.close()

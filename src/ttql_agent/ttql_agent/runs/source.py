@@ -1,0 +1,77 @@
+"""The source of a drone run: whether a run folder fits, and how the stock one is defined."""
+
+import hashlib
+import math
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from ttql_agent.runs.checkpoint import FORMAT, stored_settings
+from ttql_agent.settings.drone import DroneSettings, DroneTaskSettings
+from ttql_agent.settings.layers import CONFIG, resolve
+from ttql_ros.errors import TtqlError
+from ttql_ros.settings import Section
+from ttql_ros.yaml_file import read_yaml
+
+_INPUT = ("frame_width", "frame_height")
+# With another of these, a picture or an action means something else to the network.
+_MEANING = ("framing", "fov_deg", "step_m", "turn_step_deg", "climb_step_deg")
+# A crop's field of view depends on the size of the picture too.
+_CAMERA = ("camera_width", "camera_height")
+# The gate compares Bellman errors, so both functions must value the same rewards alike.
+_VALUE = ("gamma", "depth_cap_m")
+
+
+def check_source(folder: Path, settings: DroneSettings) -> None:
+    """Refuse a run folder that can't be the source of a run with these settings."""
+    try:
+        learnt = stored_settings(folder)
+        names = ["network", *_INPUT, *_MEANING]
+        names += _CAMERA if settings.framing == "crop" else ()
+        names += _VALUE if settings.transfer == "ttql" else ()
+        _check_same(folder, learnt, settings, names if settings.uses_source else ())
+    except TtqlError as error:
+        raise TtqlError(f"source: {error}") from error
+
+
+def check_policy(folder: Path, learnt: DroneSettings, settings: DroneTaskSettings) -> None:
+    """Refuse frames that the policy's network can't take. All else is the experimenter's choice."""
+    _check_same(folder, learnt, settings, _INPUT)
+
+
+def _check_same(folder: Path, learnt: Section, wanted: Section, names: Iterable[str]) -> None:
+    def same(name: str) -> bool:
+        theirs, ours = getattr(learnt, name), getattr(wanted, name)
+        # Loose enough for the four digits that --help shows.
+        return theirs == ours or (
+            isinstance(ours, float) and math.isclose(theirs, ours, rel_tol=5e-4)
+        )
+
+    if differing := [name for name in names if not same(name)]:
+        theirs, ours = (
+            " ".join(f"{name}:={getattr(each, name)}" for name in differing)
+            for each in (learnt, wanted)
+        )
+        raise TtqlError(f"{folder} was learnt with {theirs}, but this run has {ours}. Match them.")
+
+
+def stock_settings(settings: DroneSettings) -> DroneSettings:
+    """Return the settings of the run that learns the stock source for this one."""
+    inherited = ("preset", "network", "crash_distance_m", *_INPUT, *_MEANING, *_CAMERA, *_VALUE)
+    return resolve(
+        DroneSettings,
+        {
+            **read_yaml(CONFIG / "sources" / f"{settings.preset}.yaml"),
+            **{name: getattr(settings, name) for name in inherited},
+            "steps": settings.source_steps,
+            "seed": settings.source_seed,
+            "evaluation_flights": 0,
+        },
+    )
+
+
+def stock_folder(stock: DroneSettings) -> Path:
+    """Return where the source with these settings is cached."""
+    recipe = f"{FORMAT} {stock.model_dump_json()} ".encode() + stock.world_file.read_bytes()
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return cache / "ttql" / "sources" / f"{stock.preset}-{hashlib.sha256(recipe).hexdigest()[:16]}"

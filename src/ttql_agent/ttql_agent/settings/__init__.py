@@ -1,0 +1,1 @@
+"""Each job's settings, composed from the sections that the packages own."""

@@ -1,0 +1,56 @@
+"""The drone job's settings."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, field_validator, model_validator
+
+from ttql_agent.learning.architectures import LAYOUTS
+from ttql_agent.learning.settings import ComputeSettings, DeepSettings
+from ttql_agent.settings.run import GraphSettings, RunSettings
+from ttql_agent.task.settings import FlightSettings
+
+STOCK = "stock"
+EVALUATION_FLIGHTS = 100
+EVALUATION_STEPS = 500
+
+
+class DroneTaskSettings(FlightSettings):
+    """What `ttql/Drone-v0` takes."""
+
+    preset: Literal["fast", "paper"] = "fast"
+    """The values to start from: a compact network that learns in minutes, or the paper's."""
+
+
+class DroneSettings(DroneTaskSettings, DeepSettings, RunSettings, GraphSettings):
+    steps: int = Field(ge=1, le=1_000_000_000)
+    """Length of the run."""
+    episodes: int | None = Field(None, ge=1)
+    """End the run sooner, after this many episodes."""
+    source: str = Field(STOCK, min_length=1)
+    """A run folder to transfer from. The stock source is learnt on pyramid when first needed."""
+    source_steps: int = Field(ge=1, le=1_000_000_000)
+    """Length of the run that learns the stock source."""
+    source_seed: int = Field(0, ge=0, lt=2**32)
+    """Seed of the run that learns the stock source."""
+    evaluation_flights: int = Field(EVALUATION_FLIGHTS, ge=0)
+    """Greedy flights after the run, beside as many random ones."""
+
+    @field_validator("source")
+    @classmethod
+    def _stock_or_absolute_path(cls, source: str) -> str:
+        return STOCK if source.lower() == STOCK else str(Path(source).expanduser().absolute())
+
+    @model_validator(mode="after")
+    def _frame_fits_the_network(self) -> "DroneSettings":
+        if LAYOUTS[self.network].features(self.frame_height, self.frame_width) == 0:
+            raise ValueError(
+                f"a {self.frame_width} × {self.frame_height} frame is too small for the "
+                f"{self.network} network. Raise frame_width and frame_height."
+            )
+        return self
+
+
+class EvaluationSettings(DroneTaskSettings, ComputeSettings, RunSettings):
+    episodes: int = Field(EVALUATION_FLIGHTS, ge=1)
+    """Number of flights."""

@@ -1,0 +1,89 @@
+"""`ttql up`: starts a graph's nodes as child processes, and stops them together."""
+
+import ctypes
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from ttql_agent.graph import Graph, NodeSpec
+from ttql_ros.errors import TtqlError
+from ttql_ros.stopping import StopRequest
+
+_POLL_S = 0.05
+_PR_SET_PDEATHSIG = 1
+
+Children = list[tuple[NodeSpec, subprocess.Popen[bytes]]]
+
+
+def run_graph(graph: Graph, stop: StopRequest) -> int:
+    """Run until a node exits or a stop is requested, and return the run's exit status."""
+    commands = [node_command(node, graph.namespace) for node in graph.nodes]
+    merged = {**os.environ, **graph.environment}
+    environment = {name: value for name, value in merged.items() if value is not None}
+    children: Children = []
+    try:
+        for node, command in zip(graph.nodes, commands, strict=True):
+            process = subprocess.Popen(command, env=environment, preexec_fn=_tie_to_parent)
+            children.append((node, process))
+        return _watch(children, stop)
+    finally:
+        _stop_all(children)
+
+
+def node_command(node: NodeSpec, namespace: str) -> list[str]:
+    """Return what `ros2 run` would execute."""
+    try:
+        from ament_index_python.packages import get_package_prefix
+
+        prefix = get_package_prefix(node.package)
+    except (ImportError, KeyError, OSError) as error:
+        raise TtqlError(
+            f"the ROS 2 package {node.package} is not available here. Use ./run or source a built "
+            "workspace; `ttql train` needs no ROS."
+        ) from error
+    command = [str(Path(prefix, "lib", node.package, node.executable)), "--ros-args"]
+    for source, target in {"__ns": namespace, **node.remappings}.items():
+        command += ["-r", f"{source}:={target}"]
+    for name, value in node.parameters.items():
+        command += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
+    return command
+
+
+def _tie_to_parent() -> None:
+    # Until a node has set its own handlers, Ctrl-C would end it with a traceback.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if sys.platform == "linux":  # Nodes must not outlive a supervisor that is killed outright.
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+
+
+def _watch(children: Children, stop: StopRequest) -> int:
+    while True:
+        ended = [(node, child.returncode) for node, child in children if child.poll() is not None]
+        if stop:
+            return stop.exit_status
+        for node, status in ended:
+            if not node.ends_run or status != 0:
+                how = f"signal {-status}" if status < 0 else f"status {status}"
+                print(f"ttql: {node.executable} ended with {how}; stopping.", file=sys.stderr)
+                return 1
+        if ended:
+            return 0
+        time.sleep(_POLL_S)
+
+
+def _stop_all(children: Children) -> None:
+    began = time.monotonic()
+    for _, child in children:
+        child.terminate()
+    for node, child in children:
+        try:
+            child.wait(max(began + node.stop_timeout_s - time.monotonic(), 0))
+        except subprocess.TimeoutExpired:
+            late = f"did not stop within {node.stop_timeout_s:g} s"
+            print(f"ttql: {node.executable} {late}, and was killed.", file=sys.stderr)
+            child.kill()
+            child.wait()

@@ -1,0 +1,1 @@
+"""The tasks as Gymnasium environments, and the parts that the nodes share with them."""

@@ -1,0 +1,51 @@
+"""From what the vehicle senses to what the learner hears."""
+
+from typing import NamedTuple, TypedDict
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from ttql_agent.task.reward import depth_reward
+from ttql_agent.task.settings import OutcomeSettings
+
+
+class StepInfo(TypedDict):
+    """The `info` of a step, in-process and over ROS."""
+
+    position_m: tuple[float, float, float]
+    distance_m: float
+    collided: bool
+    interrupted: bool
+
+
+class Outcome(NamedTuple):
+    observation: NDArray[np.uint8]
+    reward: float
+    terminated: bool
+    truncated: bool
+
+
+def prepare_frame(rgb: NDArray[np.uint8], settings: OutcomeSettings) -> NDArray[np.uint8]:
+    width, height = settings.frame_width, settings.frame_height
+    if settings.framing == "crop":
+        top, left = (rgb.shape[0] - height) // 2, (rgb.shape[1] - width) // 2
+        return rgb[top : top + height, left : left + width].copy()
+    return np.asarray(cv2.resize(rgb, (width, height), interpolation=cv2.INTER_AREA), np.uint8)
+
+
+def judge(
+    rgb: NDArray[np.uint8],
+    depth_m: NDArray[np.float32],
+    collided: bool,
+    interrupted: bool,
+    step: int,
+    settings: OutcomeSettings,
+) -> Outcome:
+    """Return the outcome of the frame that followed `step` actions."""
+    observation = prepare_frame(rgb, settings)
+    if step == 0 or interrupted:
+        return Outcome(observation, 0.0, terminated=False, truncated=step > 0)
+    score = depth_reward(depth_m, collided, settings.crash_distance_m, settings.depth_cap_m)
+    truncated = not score.crashed and step >= settings.episode_steps
+    return Outcome(observation, score.reward, score.crashed, truncated)
