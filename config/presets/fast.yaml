@@ -1,16 +1,21 @@
 # A compact network that learns in minutes on two cores. What isn't here has its default.
-steps: 30000
+steps: 20000
 source_steps: 100000
 warmup_steps: 500
 
 network: compact
+frame_width: 32
+frame_height: 18
 threads: 1
 
 gamma: 0.95
-learning_rate: 3e-4
-batch_size: 32
-train_interval: 4
-replay_size: 50000
+learning_rate: 5e-4
+final_rate_share: 0.05
+return_steps: 4
+mirror: true
+batch_size: 64
+train_interval: 8
+replay_size: 100000
 lagged_period: 500
 lagged_update: copy
 dropout: 0

@@ -15,6 +15,9 @@ threads: 0
 
 gamma: 0.99
 learning_rate: 2e-6
+final_rate_share: 1
+return_steps: 1
+mirror: false
 batch_size: 32
 train_interval: 16
 replay_size: 10000

@@ -46,7 +46,7 @@ def random_appearance(materials: int, generator: np.random.Generator) -> Appeara
     grey = generator.uniform(20, 240, (materials, 2, 1))
     vivid = generator.uniform(0, 255, (materials, 2, 3))
     colours = grey + generator.uniform(0, 1, (materials, 1, 1)) * (vivid - grey)
-    contrast = generator.uniform(0.2, 1, (materials, 1))
+    contrast = generator.uniform(0.3, 0.8, (materials, 1)) ** 2
     colours[:, 1] = colours[:, 0] + contrast * (colours[:, 1] - colours[:, 0])
     light_rad, light = generator.uniform(-math.pi, math.pi), generator.uniform(0.05, 0.2)
     return Appearance(

@@ -66,8 +66,8 @@ class QFunction:
         self._twin = self.network
         self._stale = False
         if compute.precision == "bfloat16":
-            self._twin = twin = copy.deepcopy(self.network)
-            for hidden in (twin.convolutions, twin.advantage.hidden, twin.value.hidden):
+            self._twin = copy.deepcopy(self.network)
+            for hidden in self._twin.hidden_layers():
                 hidden.bfloat16()
 
     def weights_changed(self) -> None:
@@ -82,7 +82,7 @@ class QFunction:
         """Return one frame's Q up to a constant, which is all that choosing an action needs."""
         network = self._current()
         features = network.features(self._compute.tensor(frame[None]))
-        return network.advantage(features).cpu().numpy()[0]
+        return network.advantages(features).cpu().numpy()[0]
 
     def best_action(self, frame: NDArray[np.uint8]) -> int:
         return int(self.advantages(frame).argmax())

@@ -12,9 +12,9 @@ from torch.nn import functional
 
 from ttql_agent.learning.architectures import LAYOUTS
 from ttql_agent.learning.compute import Compute, QFunction
-from ttql_agent.learning.exploration import picture_exploration, progress
+from ttql_agent.learning.exploration import linear_decay, picture_exploration, progress
 from ttql_agent.learning.networks import QNetwork, seeded_dropout
-from ttql_agent.learning.replay import Batch, Replay, ValueCache
+from ttql_agent.learning.replay import Batch, Replay, Slots, ValueCache
 from ttql_agent.learning.settings import DeepSettings
 from ttql_agent.learning.ttql import bellman_error, gate_opens, q_target
 from ttql_ros.errors import TtqlError
@@ -43,17 +43,19 @@ class DeepAgent:
         settings: DeepSettings,
         compute: Compute,
         frame_shape: tuple[int, ...],
-        actions: int,
+        action_grid: tuple[int, ...],
         steps: int,
         seed: int,
         source_weights: Mapping[str, torch.Tensor] | None = None,
     ) -> None:
-        """`steps` is the length of the run, which the exploration schedule follows."""
-        self._settings, self._compute = settings, compute
+        """`steps` is the length of the run, which the schedules follow."""
+        self._settings, self._compute, self._steps = settings, compute, steps
         self.totals = Totals()
         weights_seed, dropout_seed = keyed_generator("torch", seed).integers(2**62, size=2).tolist()
 
-        network = QNetwork(LAYOUTS[settings.network], frame_shape, actions)
+        actions = math.prod(action_grid)
+        self._mirrored_action = np.arange(actions).reshape(action_grid)[..., ::-1].ravel()
+        network = QNetwork(LAYOUTS[settings.network], frame_shape, action_grid)
         self.replay = Replay(settings.replay_size, frame_shape)
         self._source_values = None
         if settings.uses_source:
@@ -96,18 +98,23 @@ class DeepAgent:
         totals.steps += 1
         totals.exploration += self._exploration.level
         if totals.steps > settings.warmup_steps and totals.steps % settings.train_interval == 0:
-            self.update(self.replay.sample(settings.batch_size, self._sampler))
+            size, gamma, steps = settings.batch_size, settings.gamma, settings.return_steps
+            self.update(self.replay.sample(size, self._sampler, gamma, steps))
         if totals.steps % settings.lagged_period == 0:
             self.refresh_lagged()
 
     def update(self, batch: Batch) -> None:
         """Take one step of Adam towards the batch's targets."""
         compute, network = self._compute, self.main.network
-        actions = compute.tensor(batch.actions)[:, None]
+        taken = batch.actions.copy()
+        if self._settings.mirror:
+            taken[::2] = self._mirrored_action[taken[::2]]
+        actions = compute.tensor(taken)[:, None]
         with compute.autocast():
-            features = network.features(compute.tensor(self.replay.frames[batch.states]))
+            features = network.features(compute.tensor(self._frames(batch.states)))
             values = network.head(features, self._dropout).gather(1, actions)[:, 0]
 
+        # A state and its mirror image are worth the same, so remembered values serve both.
         next_values = np.empty(len(batch.states), np.float32)
         transferred = np.zeros(len(batch.states), np.bool_)
         if self._source_values is not None:
@@ -117,13 +124,16 @@ class DeepAgent:
                 self._source_values, batch, own.detach().cpu().numpy()
             )
         next_values[~transferred] = self._lagged_values[batch.next_states[~transferred]].max(axis=1)
-        targets = q_target(batch.rewards, batch.terminated, next_values, self._settings.gamma)
+        targets = q_target(batch.rewards, batch.terminated, next_values, batch.discounts)
 
         loss = self._loss(values, compute.tensor(targets))
         if not math.isfinite(loss_value := loss.item()):
             raise Diverged(
                 f"the loss became {loss_value} at step {self.totals.steps}. Lower learning_rate."
             )
+        late = progress(self.totals.steps, self._steps // 2, self._steps)
+        share = linear_decay(1.0, self._settings.final_rate_share, late)
+        self._optimiser.param_groups[0]["lr"] = share * self._settings.learning_rate
         self._optimiser.zero_grad()
         loss.backward()
         self._optimiser.step()
@@ -132,15 +142,22 @@ class DeepAgent:
         self.totals.loss += loss_value
         self.totals.transfer += float(transferred.mean())
 
+    def _frames(self, slots: Slots) -> NDArray[np.uint8]:
+        """Return frames as the main network learns them: with `mirror`, every other one flipped."""
+        frames = self.replay.frames[slots]
+        if self._settings.mirror:
+            frames[::2] = frames[::2].take(np.arange(frames.shape[2])[::-1], axis=2)
+        return frames
+
     def _consult(
         self, source: ValueCache, batch: Batch, own_values: NDArray[np.float32]
     ) -> tuple[NDArray[np.bool_], NDArray[np.float32]]:
         """Return where the gate opens, and the source's max Q(s′, ·)."""
-        gamma, size = self._settings.gamma, len(batch.states)
+        gamma, size = batch.discounts, len(batch.states)
         # One look-up, so that all the frames that are new to the source share a forward pass.
         both = source[np.concatenate([batch.states, batch.next_states])]
         source_values, source_next = both[np.arange(size), batch.actions], both[size:].max(axis=1)
-        own_next = self.main(self.replay.frames[batch.next_states]).max(axis=1)
+        own_next = self.main(self._frames(batch.next_states)).max(axis=1)
         outcome = batch.rewards, batch.terminated
         source_error = bellman_error(source_values, *outcome, source_next, gamma)
         own_error = bellman_error(own_values, *outcome, own_next, gamma)

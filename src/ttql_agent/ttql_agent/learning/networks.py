@@ -1,5 +1,6 @@
 """The duelling Q-network."""
 
+import math
 from collections.abc import Callable
 from itertools import pairwise
 
@@ -10,6 +11,9 @@ from torch.nn import functional
 from ttql_agent.learning.architectures import Layout
 
 Dropout = Callable[[Tensor], Tensor]
+
+# Added to a frame's variance, so that a blank wall doesn't divide by zero.
+_FLAT = 1e-2
 
 
 def seeded_dropout(rate: float, generator: torch.Generator) -> Dropout:
@@ -40,22 +44,40 @@ class Stream(nn.Module):
             return self.output(units.float())
 
 
-class QNetwork(nn.Module):
-    """Maps uint8 frames [batch, height, width, channels] to float32 values [batch, actions]."""
+def edge_strengths(planes: Tensor) -> Tensor:
+    """Return how much each pixel differs from the one above and from the one to its left."""
+    corner = planes[:, :, 1:, 1:]
+    steps = torch.stack([corner - planes[:, :, :-1, 1:], corner - planes[:, :, 1:, :-1]], 1)
+    # The root lets a faint boundary between two walls count beside a bold pattern.
+    return steps.abs_().sum(2).sqrt_().sub_(0.5)
 
-    def __init__(self, layout: Layout, frame_shape: tuple[int, ...], actions: int) -> None:
+
+class QNetwork(nn.Module):
+    """Maps uint8 frames [batch, height, width, colours] to float32 values [batch, actions].
+
+    `action_grid` is the shape in which the actions lie, such as (5, 5).
+    """
+
+    def __init__(
+        self, layout: Layout, frame_shape: tuple[int, ...], action_grid: tuple[int, ...]
+    ) -> None:
         super().__init__()
         self.layout = layout
-        height, width, channels = frame_shape
-        inputs = [channels, *(layer.filters for layer in layout.convolutions)]
+        self._grid = action_grid if layout.factored else (math.prod(action_grid),)
         self.convolutions = nn.ModuleList(
             nn.Conv2d(count, layer.filters, layer.kernel, layer.stride, layer.padding)
-            for count, layer in zip(inputs, layout.convolutions, strict=False)
+            for count, layer in zip(
+                layout.channels(frame_shape[2]), layout.convolutions, strict=False
+            )
         )
-        widths = (layout.features(height, width), *layout.hidden)
-        self.advantage = Stream(widths, actions)
-        self.value = Stream(widths, 1)
+        shared = (layout.features(frame_shape), *layout.shared)
+        self.shared = nn.ModuleList(nn.Linear(*pair) for pair in pairwise(shared))
+        self.advantage = Stream((shared[-1], *layout.hidden), sum(self._grid))
+        self.value = Stream((shared[-1], *layout.hidden), 1)
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def hidden_layers(self) -> tuple[nn.Module, ...]:
+        return self.convolutions, self.shared, self.advantage.hidden, self.value.hidden
 
     def initialise(self, generator: torch.Generator) -> None:
         deviation = self.layout.dense_deviation
@@ -74,18 +96,33 @@ class QNetwork(nn.Module):
                 nn.init.kaiming_normal_(layer.weight, nonlinearity="relu", generator=generator)
 
     def features(self, frames: Tensor) -> Tensor:
+        """Return what both streams read."""
         # Layer norm over a whole frame is PEDRA's standardisation of each image.
-        units = functional.layer_norm(frames.float(), frames.shape[1:], eps=1e-2)
-        units = units.permute(0, 3, 1, 2).to(next(self.parameters()).dtype)
+        if self.layout.edges:
+            planes = frames.permute(0, 3, 1, 2).contiguous().float()
+            units = edge_strengths(functional.layer_norm(planes, planes.shape[1:], eps=_FLAT))
+        else:
+            units = functional.layer_norm(frames.float(), frames.shape[1:], eps=_FLAT)
+            units = units.permute(0, 3, 1, 2)
+        units = units.to(next(self.parameters()).dtype)
         for layer, shape in zip(self.convolutions, self.layout.convolutions, strict=True):
             units = layer(units)
             if shape.pooled:  # Pooling commutes with ReLU, and leaves it less to do.
                 units = functional.max_pool2d(units, 3, 2)
             units = units.relu_()
-        return units.permute(0, 2, 3, 1).flatten(1)
+        units = units.flatten(1)
+        for layer in self.shared:
+            units = layer(units).relu_()
+        return units
+
+    def advantages(self, features: Tensor, dropout: Dropout | None = None) -> Tensor:
+        total, *axes = self.advantage(features, dropout).split(self._grid, dim=1)
+        for axis in axes:
+            total = (total[:, :, None] + axis[:, None, :]).flatten(1)
+        return total
 
     def head(self, features: Tensor, dropout: Dropout | None = None) -> Tensor:
-        advantages = self.advantage(features, dropout)
+        advantages = self.advantages(features, dropout)
         return self.value(features, dropout) + advantages - advantages.mean(1, keepdim=True)
 
     def forward(self, frames: Tensor) -> Tensor:

@@ -15,7 +15,10 @@ class Batch(NamedTuple):
     states: Slots
     actions: NDArray[np.int64]
     rewards: NDArray[np.float32]
+    """The discounted sum over the steps to the next state."""
     terminated: NDArray[np.float32]
+    discounts: NDArray[np.float32]
+    """γ to the power of the number of those steps."""
     next_states: Slots
 
 
@@ -50,21 +53,25 @@ class Replay:
         self._transitions += 1
         self._store(next_frame)
 
-    def sample(self, size: int, generator: np.random.Generator) -> Batch:
-        """Draw transitions uniformly, with replacement."""
+    def sample(
+        self, size: int, generator: np.random.Generator, gamma: float, steps: int = 1
+    ) -> Batch:
+        """Draw transitions uniformly, with replacement, and follow each for up to `steps`."""
         if not self._transitions:
             raise ValueError("the replay holds no transition")
         slots = np.empty(0, np.int64)
         while len(slots) < size:
             drawn = generator.integers(min(self._stored, len(self.frames)), size=2 * size)
             slots = np.concatenate([slots, drawn[self._has_transition[drawn]]])[:size]
-        return Batch(
-            slots,
-            self._actions[slots],
-            self._rewards[slots],
-            self._terminated[slots],
-            (slots + 1) % len(self.frames),
-        )
+        rewards, terminated = np.zeros(size, np.float32), np.zeros(size, np.float32)
+        discounts, ends = np.ones(size, np.float32), slots
+        for _ in range(steps):
+            goes_on = self._has_transition[ends] & (terminated == 0)
+            rewards += goes_on * discounts * self._rewards[ends]
+            terminated += goes_on * self._terminated[ends]
+            discounts[goes_on] *= gamma
+            ends = (ends + goes_on) % len(self.frames)
+        return Batch(slots, self._actions[slots], rewards, terminated, discounts, ends)
 
     def _store(self, frame: NDArray[np.uint8]) -> None:
         slot = self._stored % len(self.frames)

@@ -53,6 +53,12 @@ class DeepSettings(ExplorationSettings, ComputeSettings):
     """The discount."""
     learning_rate: float = Field(gt=0, le=1)
     """Adam's step size."""
+    final_rate_share: float = Field(gt=0, le=1)
+    """Over the run's second half, the step size falls to this share of learning_rate."""
+    return_steps: int = Field(ge=1, le=100)
+    """Rewards that a target adds up before it takes the next state's value."""
+    mirror: bool
+    """Learn half of each batch as its mirror image, with left and right swapped."""
     batch_size: int = Field(ge=1, le=4096)
     """Transitions in an update."""
     train_interval: int = Field(ge=1)

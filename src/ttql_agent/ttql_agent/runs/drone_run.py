@@ -30,7 +30,7 @@ from ttql_agent.runs.progress import Progress
 from ttql_agent.runs.source import check_source, stock_folder, stock_settings
 from ttql_agent.settings.drone import STOCK, DroneSettings, EvaluationSettings
 from ttql_agent.settings.layers import resolve
-from ttql_agent.task.actions import ACTIONS
+from ttql_agent.task.actions import ACTION_GRID
 from ttql_agent.task.drone_env import DroneEnv
 from ttql_ros.errors import TtqlError
 from ttql_ros.stopping import Stopped, StopRequest
@@ -62,7 +62,7 @@ class DroneRun:
             settings,
             compute,
             settings.frame_shape,
-            ACTIONS,
+            ACTION_GRID,
             settings.steps,
             settings.seed,
             stored_weights(source) if source else None,

@@ -22,7 +22,7 @@ from ttql_agent.runs.folder import (
 from ttql_agent.runs.source import check_policy
 from ttql_agent.settings.drone import DroneSettings, EvaluationSettings
 from ttql_agent.settings.layers import resolve
-from ttql_agent.task.actions import ACTIONS
+from ttql_agent.task.actions import ACTION_GRID, ACTIONS
 from ttql_ros.errors import TtqlError
 from ttql_ros.stopping import StopRequest
 
@@ -66,6 +66,6 @@ def _greedy_policy(run: Path, learnt: DroneSettings, settings: EvaluationSetting
     from ttql_agent.learning.compute import QFunction, set_up_compute
     from ttql_agent.learning.networks import QNetwork
 
-    network = QNetwork(LAYOUTS[learnt.network], learnt.frame_shape, ACTIONS)
+    network = QNetwork(LAYOUTS[learnt.network], learnt.frame_shape, ACTION_GRID)
     network.load_state_dict(stored_weights(run))
     return QFunction(network, set_up_compute(settings)).best_action

@@ -43,7 +43,7 @@ class DroneSettings(DroneTaskSettings, DeepSettings, RunSettings, GraphSettings)
 
     @model_validator(mode="after")
     def _frame_fits_the_network(self) -> "DroneSettings":
-        if LAYOUTS[self.network].features(self.frame_height, self.frame_width) == 0:
+        if LAYOUTS[self.network].features(self.frame_shape) == 0:
             raise ValueError(
                 f"a {self.frame_width} × {self.frame_height} frame is too small for the "
                 f"{self.network} network. Raise frame_width and frame_height."

@@ -7,6 +7,7 @@ from ttql_ros.seeding import keyed_generator
 from ttql_ros.vehicle import BodyVelocity
 
 GRID = 5
+ACTION_GRID = (GRID, GRID)
 ACTIONS = GRID * GRID
 
 
