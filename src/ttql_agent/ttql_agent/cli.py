@@ -7,6 +7,7 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
+from airsim_bridge.settings import StandinSettings
 from ttql_agent.graph import Graph, describe_graph
 from ttql_agent.jobs import JOBS
 from ttql_agent.settings.drone import EvaluationSettings
@@ -83,6 +84,13 @@ def _evaluate(arguments: argparse.Namespace, stop: StopRequest) -> int:
     return 0
 
 
+def _airsim_standin(arguments: argparse.Namespace, stop: StopRequest) -> int:
+    from airsim_bridge.standin import serve
+
+    serve(resolve(StandinSettings, parse_assignments(arguments.settings)), stop)
+    return 0
+
+
 def _parser() -> _Parser:
     parser = _Parser(prog="ttql", description="Transfer reinforcement learning for camera drones.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -113,6 +121,9 @@ def _parser() -> _Parser:
         help="a run folder, whose settings become the defaults; `random`; or `constant:N`",
     )
     evaluate.takes_settings(EvaluationSettings)
+    add_command(
+        "airsim-standin", _airsim_standin, "serve the built-in world over AirSim's protocol"
+    ).takes_settings(StandinSettings)
     return parser
 
 
