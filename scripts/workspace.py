@@ -23,6 +23,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / "bin" / "python"
+AIRSIM = ROOT / "requirements" / "airsim.txt"
 LOG = ROOT / "log" / "setup.log"
 WHEEL_PYTHONS = ((3, 10), (3, 11), (3, 12), (3, 13))
 
@@ -119,7 +120,9 @@ def install_packages(ros: str, requirements: list[Path]) -> None:
     pip = (PYTHON, "-m", "pip", "install")
     files = [f"--requirement={file}" for file in requirements]
     call("installing the Python packages (a few minutes, once)", *pip, *files)
-    call("installing ttql", *pip, "--no-deps", "--no-build-isolation", "--editable", ROOT)
+    alone = (*pip, "--no-deps", "--no-build-isolation")
+    call("installing AirSim's client", *alone, f"--requirement={AIRSIM}")
+    call("installing ttql", *alone, "--editable", ROOT)
     if ros == "wheels":
         repair_wheel_exports()
     (VENV / "environment.sh").write_text(environment_script(ros))
@@ -154,7 +157,7 @@ def set_up() -> None:
     # A venv can't be moved or given another Python or ROS, so those name the stamp: when one
     # changes there is no stamp, and the venv is made anew.
     identity = digest([ROOT, sys.version_info[:2], ros], [])
-    packages = digest([identity], [*requirements, ROOT / "pyproject.toml", Path(__file__)])
+    packages = digest([identity], [*requirements, AIRSIM, ROOT / "pyproject.toml", Path(__file__)])
     stamp = VENV / f"{identity[:16]}.stamp"
     stage(stamp, packages, [VENV], lambda: install_packages(ros, requirements))
     if ros != "none":
