@@ -1,7 +1,6 @@
 """The simulator's section of the settings."""
 
 from pathlib import Path
-from typing import Literal
 
 from pydantic import Field, field_validator
 
@@ -13,12 +12,8 @@ SHIPPED_WORLDS = {file.stem: file for file in sorted(Path(__file__).parent.glob(
 class SimulatorSettings(VehicleSettings):
     map: str = Field("techno", min_length=1)
     """The building: techno, pyramid, complex, or a world file."""
-    starts: Literal["random", "fixed"] = "random"
-    """Start each episode at a random pose with room ahead, or at the world's own start."""
     randomise: bool = False
     """Redraw colours, patterns and light at each episode."""
-    ceiling_m: float | None = Field(None, ge=1, le=50)
-    """Height of the ceiling. Unset, it is the world's own."""
     drone_radius_m: float = Field(0.2, ge=0.05, le=1)
     """The drone collides as a sphere of this radius."""
 

@@ -10,14 +10,20 @@ from drone_sim.settings import SimulatorSettings
 from drone_sim.starts import Starts
 from drone_sim.textures import texture_pyramids
 from drone_sim.world import load_world
+from ttql_ros.errors import TtqlError
 from ttql_ros.seeding import keyed_generator
-from ttql_ros.vehicle import BodyVelocity, Frame, Pose, focal_length_px
+from ttql_ros.vehicle import BodyVelocity, Frame, Pose, displacement, focal_length_px
 
 
 class Simulator:
     """A drone without inertia: it flies exactly as commanded, until it touches something."""
 
     def __init__(self, settings: SimulatorSettings) -> None:
+        if settings.poses_file:
+            raise TtqlError(
+                f"starts is {settings.starts}, but it should be random or fixed. "
+                "A file of poses needs backend:=airsim."
+            )
         self._settings = settings
         world = load_world(settings.world_file)
         ceiling_m = settings.ceiling_m or world.ceiling_m
@@ -40,9 +46,7 @@ class Simulator:
 
     def move(self, velocity: BodyVelocity, period_s: float) -> None:
         x_m, y_m, z_m, yaw_rad = self.pose
-        forward_m, left_m, up_m, turn_rad = (float(rate * period_s) for rate in velocity)
-        dx_m = forward_m * math.cos(yaw_rad) - left_m * math.sin(yaw_rad)
-        dy_m = forward_m * math.sin(yaw_rad) + left_m * math.cos(yaw_rad)
+        dx_m, dy_m, up_m, turn_rad = displacement(velocity, period_s, yaw_rad)
         radius_m = self._settings.drone_radius_m
         share = free_share(self.scene, (x_m, y_m, z_m), (dx_m, dy_m, up_m), radius_m)
         self.pose = Pose(

@@ -5,11 +5,12 @@ Axes follow REP 103: x forward, y left, z up, and yaw counter-clockwise from the
 
 import math
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from ttql_ros.settings import Section
 
@@ -20,6 +21,8 @@ CAMERA_FRAME = "camera_optical_frame"
 # PEDRA's reward reads depth as grey levels, white (255) at 100 m.
 LEVELS_PER_M = 2.55
 CRASH_DISTANCE_M = 3.5 / LEVELS_PER_M
+
+_START_WORDS = ("random", "fixed")
 
 
 class MotionSettings(Section):
@@ -50,6 +53,22 @@ class CameraSettings(Section):
 class VehicleSettings(CameraSettings, MotionSettings, CrashSettings):
     """What every vehicle is told."""
 
+    starts: str = Field("random", min_length=1)
+    """Where episodes start: random (with room ahead), fixed, or for AirSim a file of poses."""
+    ceiling_m: float | None = Field(None, ge=1, le=50)
+    """Height of the ceiling. Unset, it is the world's own. In AirSim it only limits the climb."""
+
+    @field_validator("starts")
+    @classmethod
+    def _word_or_absolute_path(cls, starts: str) -> str:
+        if starts.lower() in _START_WORDS:
+            return starts.lower()
+        return str(Path(starts).expanduser().absolute())
+
+    @property
+    def poses_file(self) -> Path | None:
+        return None if self.starts in _START_WORDS else Path(self.starts)
+
 
 class BodyVelocity(NamedTuple):
     """A velocity in the body frame as it stood at the start of the period."""
@@ -58,6 +77,9 @@ class BodyVelocity(NamedTuple):
     left_m_s: float
     up_m_s: float
     yaw_rate_rad_s: float
+
+
+AT_REST = BodyVelocity(0.0, 0.0, 0.0, 0.0)
 
 
 class Pose(NamedTuple):
@@ -81,6 +103,10 @@ class Frame:
     collided: bool
     interrupted: bool = False
     """The episode can't go on, through no fault of the policy."""
+    velocity: BodyVelocity | None = None
+    """As measured, in the body frame as it stands now. None: the vehicle flew as commanded."""
+    roll_rad: float = 0.0
+    pitch_rad: float = 0.0
 
 
 class Vehicle(Protocol):
@@ -95,6 +121,26 @@ class Vehicle(Protocol):
 
     def close(self) -> None:
         """Release whatever the vehicle holds."""
+
+
+def displacement(velocity: BodyVelocity, period_s: float, yaw_rad: float) -> Pose:
+    """Return how one period changes the pose, from this heading and with nothing in the way."""
+    forward_m, left_m, up_m, turn_rad = (float(rate * period_s) for rate in velocity)
+    cos, sin = math.cos(yaw_rad), math.sin(yaw_rad)
+    return Pose(forward_m * cos - left_m * sin, forward_m * sin + left_m * cos, up_m, turn_rad)
+
+
+def quaternion(roll_rad: float, pitch_rad: float, yaw_rad: float) -> tuple[float, ...]:
+    """Return (x, y, z, w) for a turn about z, then about the new y, then about the new x."""
+    (cr, sr), (cp, sp), (cy, sy) = (
+        (math.cos(angle / 2), math.sin(angle / 2)) for angle in (roll_rad, pitch_rad, yaw_rad)
+    )
+    return (
+        sr * cp * cy - cr * sp * sy,
+        cr * sp * cy + sr * cp * sy,
+        cr * cp * sy - sr * sp * cy,
+        cr * cp * cy + sr * sp * sy,
+    )
 
 
 def focal_length_px(width: int, fov_deg: float) -> float:

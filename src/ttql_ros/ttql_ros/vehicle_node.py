@@ -15,6 +15,7 @@ from ttql_ros.images import colour_message, depth_message
 from ttql_ros.lockstep import LockStep
 from ttql_ros.node import LOCK_STEP_QOS, Host
 from ttql_ros.vehicle import (
+    AT_REST,
     BODY_FRAME,
     CAMERA_FRAME,
     ODOM_FRAME,
@@ -23,9 +24,8 @@ from ttql_ros.vehicle import (
     Vehicle,
     VehicleSettings,
     focal_length_px,
+    quaternion,
 )
-
-_AT_REST = BodyVelocity(0.0, 0.0, 0.0, 0.0)
 
 
 class VehicleTopics:
@@ -36,7 +36,7 @@ class VehicleTopics:
     def __init__(self, node: Node, vehicle: Vehicle, settings: VehicleSettings) -> None:
         self._vehicle = vehicle
         self._settings = settings
-        self._velocity = _AT_REST
+        self._velocity = AT_REST
         self._colour = node.create_publisher(Image, "camera/image_raw", LOCK_STEP_QOS)
         self._info = node.create_publisher(CameraInfo, "camera/camera_info", LOCK_STEP_QOS)
         self._depth = node.create_publisher(Image, "depth/image_raw", LOCK_STEP_QOS)
@@ -45,13 +45,13 @@ class VehicleTopics:
 
     def reset(self, seed: int, episode: int) -> None:
         self._vehicle.reset(seed, episode)
-        self._velocity = _AT_REST
+        self._velocity = AT_REST
         self._frame = self._vehicle.sense()
 
     def advance(self, command: TwistStamped) -> None:
         linear = command.twist.linear
         velocity = BodyVelocity(linear.x, linear.y, linear.z, command.twist.angular.z)
-        self._velocity = velocity if all(map(math.isfinite, velocity)) else _AT_REST
+        self._velocity = velocity if all(map(math.isfinite, velocity)) else AT_REST
         self._vehicle.move(self._velocity, self._settings.period_s)
         self._frame = self._vehicle.sense()
 
@@ -97,19 +97,20 @@ class VehicleTopics:
 
     def _odometry(self, header: Header, position: Point) -> Odometry:
         odometry = Odometry(header=header, child_frame_id=BODY_FRAME)
-        half_yaw_rad = self._frame.pose.yaw_rad / 2
+        frame = self._frame
+        x, y, z, w = quaternion(frame.roll_rad, frame.pitch_rad, frame.pose.yaw_rad)
         odometry.pose.pose.position = position
-        odometry.pose.pose.orientation = Quaternion(
-            z=math.sin(half_yaw_rad), w=math.cos(half_yaw_rad)
-        )
-        forward, left, up, yaw_rate = _AT_REST if self._frame.collided else self._velocity
+        odometry.pose.pose.orientation = Quaternion(x=x, y=y, z=z, w=w)
+        linear, angular = odometry.twist.twist.linear, odometry.twist.twist.angular
+        linear.x, linear.y, linear.z, angular.z = map(float, frame.velocity or self._as_commanded())
+        return odometry
+
+    def _as_commanded(self) -> BodyVelocity:
+        forward, left, up, yaw_rate = AT_REST if self._frame.collided else self._velocity
         # The command is in the body frame before the turn, and odometry in the one after it.
         turn_rad = yaw_rate * self._settings.period_s
-        twist = odometry.twist.twist
-        twist.linear.x = forward * math.cos(turn_rad) + left * math.sin(turn_rad)
-        twist.linear.y = left * math.cos(turn_rad) - forward * math.sin(turn_rad)
-        twist.linear.z, twist.angular.z = up, yaw_rate
-        return odometry
+        cos, sin = math.cos(turn_rad), math.sin(turn_rad)
+        return BodyVelocity(forward * cos + left * sin, left * cos - forward * sin, up, yaw_rate)
 
 
 def serve_vehicle(host: Host, vehicle: Vehicle, settings: VehicleSettings) -> None:
