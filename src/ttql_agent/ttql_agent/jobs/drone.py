@@ -1,15 +1,23 @@
 """The drone job."""
 
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from gymnasium import Env, Space
 
+from airsim_bridge.settings import BridgeSettings
 from drone_sim.settings import SimulatorSettings
 from ttql_agent.graph import NodeSpec
 from ttql_agent.settings.drone import DroneSettings
 from ttql_agent.task.settings import ActionSettings, OutcomeSettings
+from ttql_ros.settings import Section
 from ttql_ros.stopping import StopRequest
+
+_VEHICLE_NODES: dict[str, tuple[str, type[Section]]] = {
+    "builtin": ("drone_sim", SimulatorSettings),
+    "airsim": ("airsim_bridge", BridgeSettings),
+}
 
 
 class DroneJob:
@@ -22,8 +30,9 @@ class DroneJob:
         check_drone_run(settings)
 
     def task_nodes(self, settings: DroneSettings) -> list[NodeSpec]:
+        vehicle, section = _VEHICLE_NODES[settings.backend]
         return [
-            NodeSpec("drone_sim", "drone_sim", settings.values_of(SimulatorSettings)),
+            NodeSpec(vehicle, vehicle, settings.values_of(section)),
             NodeSpec("ttql_agent", "depth_reward", settings.values_of(OutcomeSettings)),
             NodeSpec("ttql_agent", "velocity_commander", settings.values_of(ActionSettings)),
         ]
@@ -37,5 +46,12 @@ class DroneJob:
         self, settings: DroneSettings, stop: StopRequest, env: Env[Any, Any] | None = None
     ) -> Path:
         from ttql_agent.runs.drone_run import run_drone
+        from ttql_agent.task.drone_env import DroneEnv
 
+        if env is None:
+            with closing(DroneEnv(settings, stop=stop)) as own:
+                return run_drone(settings, stop, own)
+        if settings.backend == "airsim":
+            # The learner must outwait the bridge, which knows why the simulator is silent.
+            env.set_wrapper_attr("_timeout_s", settings.step_timeout_s + settings.outage_s)
         return run_drone(settings, stop, env)

@@ -9,7 +9,7 @@ from ttql_agent.runs.folder import check_unused
 from ttql_agent.runs.source import check_source
 from ttql_agent.settings.drone import STOCK, DroneSettings
 from ttql_agent.task.actions import ACTIONS
-from ttql_agent.task.vehicles import open_vehicle
+from ttql_agent.task.vehicles import open_vehicle, warn_of_unused_settings
 from ttql_ros.errors import TtqlError
 
 
@@ -19,6 +19,7 @@ def check_drone_run(settings: DroneSettings) -> None:
         check_source(Path(settings.source), settings)
     _check_memory(settings)
     open_vehicle(settings).close()
+    warn_of_unused_settings(settings)
     if settings.device.startswith("cuda"):
         from ttql_agent.learning.compute import set_up_compute
 

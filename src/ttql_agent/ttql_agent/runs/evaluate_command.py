@@ -23,6 +23,7 @@ from ttql_agent.runs.source import check_policy
 from ttql_agent.settings.drone import DroneSettings, EvaluationSettings
 from ttql_agent.settings.layers import resolve
 from ttql_agent.task.actions import ACTIONS
+from ttql_agent.task.vehicles import OWN_SETTINGS, warn_of_unused_settings
 from ttql_ros.errors import TtqlError
 from ttql_ros.stopping import StopRequest
 
@@ -33,7 +34,8 @@ def evaluate(name: str, given: Mapping[str, str], stop: StopRequest) -> None:
     """Fly `random`, `constant:N` or the policy of a run folder, and print how it did."""
     run = None if name == "random" or name.startswith(_CONSTANT) else Path(name).expanduser()
     learnt = stored_settings(run) if run else None
-    settings = resolve(EvaluationSettings, given, evaluation_defaults(learnt))
+    settings = _resolved(given, learnt)
+    warn_of_unused_settings(settings)
     check_unused(settings.out)
     if run and learnt:
         check_policy(run, learnt, settings)
@@ -48,9 +50,21 @@ def evaluate(name: str, given: Mapping[str, str], stop: StopRequest) -> None:
         for row in rows:
             log.add(row)
     write_summary(folder, summary)
-    print(f"{len(rows)} flights of at most {settings.episode_steps} steps on {settings.map}:")
+    print(f"{len(rows)} flights of at most {settings.episode_steps} steps on {settings.place}:")
     print(evaluation_table({name: summary}))
     print(f"Summary: {folder / SUMMARY}")
+
+
+def _resolved(given: Mapping[str, str], learnt: DroneSettings | None) -> EvaluationSettings:
+    """Start from the run's settings. On another backend, its world and starts don't apply."""
+    defaults = evaluation_defaults(learnt)
+    if learnt:
+        of_the_world = {*OWN_SETTINGS[learnt.backend], "starts", "ceiling_m"}
+        portable = {name: value for name, value in defaults.items() if name not in of_the_world}
+        elsewhere = resolve(EvaluationSettings, given, portable | {"starts": "random"})
+        if elsewhere.backend != learnt.backend:
+            return elsewhere
+    return resolve(EvaluationSettings, given, defaults)
 
 
 def _constant_policy(name: str) -> Policy:

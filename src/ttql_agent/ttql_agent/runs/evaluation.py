@@ -26,7 +26,9 @@ def evaluation_defaults(learnt: DroneSettings | None) -> dict[str, Any]:
     own = learnt.values_of(EvaluationSettings) if learnt else {}
     for name in ("seed", "episodes", "out", "device", "precision", "threads"):
         own.pop(name, None)
-    return own | {"starts": "random", "episode_steps": EVALUATION_STEPS}
+    # A file of poses is what random starts are drawn from.
+    starts = learnt.starts if learnt and learnt.poses_file else "random"
+    return own | {"starts": starts, "episode_steps": EVALUATION_STEPS}
 
 
 def random_policy(seed: int) -> Policy:
@@ -35,23 +37,24 @@ def random_policy(seed: int) -> Policy:
 
 
 def fly(policy: Policy, settings: EvaluationSettings, title: str, stop: StopRequest) -> list[Row]:
-    """Return a row for each flight."""
+    """Return a row for each flight. Another takes the place of one that is interrupted."""
     rows: list[Row] = []
     with (
-        FlightMeter(DroneEnv(settings)) as env,
+        FlightMeter(DroneEnv(settings, stop=stop)) as env,
         closing(Progress(title, settings.episodes, "flight")) as progress,
     ):
         seed = settings.seed + _SEED_OFFSET
-        for episode in run_episodes(
-            env, FixedAgent(policy), seed, stop, episodes=settings.episodes
-        ):
-            rows.append({**episode._asdict(), **env.columns()})
-            progress.advance()
+        flights = run_episodes(env, FixedAgent(policy), seed, stop)
+        while len(rows) < settings.episodes:
+            row = {**next(flights)._asdict(), **env.columns()}
+            if not row["interrupted"]:
+                rows.append(row)
+                progress.advance()
     return rows
 
 
 def evaluation_summary(rows: list[Row]) -> dict[str, Any]:
-    capped = sum(not row["crashed"] and not row["interrupted"] for row in rows)
+    capped = sum(not row["crashed"] for row in rows)
     return flight_summary(rows) | {"capped_share": capped / len(rows)}
 
 

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from airsim_bridge.settings import AirSimSettings
 from ttql_agent.runs.checkpoint import FORMAT, stored_settings
 from ttql_agent.settings.drone import DroneSettings, DroneTaskSettings
 from ttql_agent.settings.layers import CONFIG, resolve
@@ -72,6 +73,8 @@ def stock_settings(settings: DroneSettings) -> DroneSettings:
 
 def stock_folder(stock: DroneSettings) -> Path:
     """Return where the source with these settings is cached."""
-    recipe = f"{FORMAT} {stock.model_dump_json()} ".encode() + stock.world_file.read_bytes()
+    # It is always learnt on the built-in simulator.
+    values = stock.model_dump_json(exclude=set(AirSimSettings.model_fields))
+    recipe = f"{FORMAT} {values} ".encode() + stock.world_file.read_bytes()
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     return cache / "ttql" / "sources" / f"{stock.preset}-{hashlib.sha256(recipe).hexdigest()[:16]}"

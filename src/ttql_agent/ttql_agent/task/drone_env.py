@@ -11,6 +11,7 @@ from ttql_agent.task.keyed_env import KeyedEnv
 from ttql_agent.task.outcome import Outcome, StepInfo, judge
 from ttql_agent.task.settings import FlightSettings, OutcomeSettings
 from ttql_agent.task.vehicles import open_vehicle
+from ttql_ros.stopping import StopRequest
 
 
 def drone_spaces(settings: OutcomeSettings) -> tuple[spaces.Box, spaces.Discrete]:
@@ -21,11 +22,16 @@ def drone_spaces(settings: OutcomeSettings) -> tuple[spaces.Box, spaces.Discrete
 class DroneEnv(KeyedEnv):
     metadata = {"render_modes": ["rgb_array"], "render_fps": 10}  # noqa: RUF012
 
-    def __init__(self, settings: FlightSettings, render_mode: str | None = None) -> None:
+    def __init__(
+        self,
+        settings: FlightSettings,
+        render_mode: str | None = None,
+        stop: StopRequest | None = None,
+    ) -> None:
         self.observation_space, self.action_space = drone_spaces(settings)
         self.render_mode = render_mode
         self._settings = settings
-        self._vehicle = open_vehicle(settings)
+        self._vehicle = open_vehicle(settings, stop)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

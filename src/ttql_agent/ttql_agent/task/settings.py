@@ -1,9 +1,11 @@
 """The drone task's sections of the settings."""
 
+from pathlib import Path
 from typing import Literal
 
 from pydantic import Field, model_validator
 
+from airsim_bridge.settings import BridgeSettings
 from drone_sim.settings import SimulatorSettings
 from ttql_ros.vehicle import LEVELS_PER_M, CrashSettings, MotionSettings
 
@@ -44,11 +46,24 @@ class OutcomeSettings(CrashSettings):
         return self.frame_height, self.frame_width, 3
 
 
-class FlightSettings(ActionSettings, OutcomeSettings, SimulatorSettings):
+class FlightSettings(ActionSettings, OutcomeSettings, BridgeSettings, SimulatorSettings):
     """All that defines the drone's task."""
 
-    backend: Literal["builtin"] = "builtin"
-    """The vehicle."""
+    backend: Literal["builtin", "airsim"] = "builtin"
+    """The vehicle: the built-in simulator, or AirSim at `host` and `port`."""
+
+    @property
+    def place(self) -> str:
+        """What results call the world that is flown."""
+        if self.backend == "airsim":
+            return self.level or f"AirSim at {self.address}"
+        return Path(self.map).stem
+
+    @model_validator(mode="after")
+    def _backend_can_randomise(self) -> "FlightSettings":
+        if self.randomise and self.backend != "builtin":
+            raise ValueError("only the built-in simulator can randomise. Use randomise:=false.")
+        return self
 
     @model_validator(mode="after")
     def _crop_fits(self) -> "FlightSettings":

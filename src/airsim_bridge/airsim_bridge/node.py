@@ -1,0 +1,15 @@
+"""The `airsim_bridge` node."""
+
+from airsim_bridge.settings import BridgeSettings
+from airsim_bridge.vehicle import AirSimVehicle
+from ttql_ros.node import Host, run_node
+from ttql_ros.vehicle_node import serve_vehicle
+
+
+def serve(host: Host) -> None:
+    settings = host.settings(BridgeSettings)
+    serve_vehicle(host, AirSimVehicle(settings, host.stop), settings)
+
+
+def main() -> int:
+    return run_node("airsim_bridge", serve)
