@@ -24,9 +24,9 @@ _INSTALL = {
 
 def open_link(settings: AirSimSettings, stop: StopRequest) -> Link:
     """Connect with the client that speaks the server's dialect."""
-    installed = [name for name in _INSTALL if importlib.util.find_spec(name)]
+    installed = (name for name in _INSTALL if importlib.util.find_spec(name))
     chosen = settings.airsim_client
-    name = chosen if chosen != "auto" else next(iter(installed), CLASSIC)
+    name = chosen if chosen != "auto" else next(installed, CLASSIC)
     link, needed = _greet(name, settings, stop)
     if name == needed:
         return link

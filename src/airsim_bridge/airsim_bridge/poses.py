@@ -1,7 +1,7 @@
 """Where an episode may start in AirSim: the file of poses, and the draw from it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
 
@@ -27,6 +27,13 @@ class GivenPose(Section):
     z_m: Coordinate
     yaw_deg: float | None = Field(None, ge=-360, le=360)
     """Unset, each episode draws a heading with room ahead."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_names(cls, values: object) -> object:
+        if not isinstance(values, Mapping):
+            raise ValueError("write a pose as {x_m: 0, y_m: 0, z_m: 1.3, yaw_deg: 90}.")
+        return values
 
 
 class PosesFile(Section):
