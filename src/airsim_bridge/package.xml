@@ -8,6 +8,7 @@
 
   <exec_depend>ttql_ros</exec_depend>
   <exec_depend>drone_sim</exec_depend>
+  <exec_depend>python3-filelock</exec_depend>
   <exec_depend>python3-msgpack</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>

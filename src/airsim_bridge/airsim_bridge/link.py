@@ -20,6 +20,7 @@ from ttql_ros.stopping import StopRequest
 ResultT = TypeVar("ResultT")
 
 POLL_S = 0.05
+_LAST_WAIT_S = 0.5
 _CLOSED = "the connection was closed"
 
 
@@ -38,11 +39,13 @@ class Link:
         self._client: Any = None
         self._watch: socket.socket | None = None
         self._closed = self._working = False
+        self._left_s = self._timeout_s = 0.0
         self._jobs: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._loop = asyncio.new_event_loop()
         # The transport leaves failed tasks behind when a connection ends. `call` reports that.
         self._loop.set_exception_handler(lambda _loop, _context: None)
-        threading.Thread(target=self._serve, name="airsim client", daemon=True).start()
+        self._thread = threading.Thread(target=self._serve, name="airsim client", daemon=True)
+        self._thread.start()
 
     def connect(self, host: str, port: int, timeout_s: float) -> int:
         """Return the server's version."""
@@ -59,25 +62,33 @@ class Link:
     def call(
         self, work: Callable[[Any], ResultT], timeout_s: float, stoppable: bool = True
     ) -> ResultT:
-        """Return `work(client)`, run on the client's thread."""
+        """Return `work(client)`, run on the client's thread.
+
+        The work may call this again, which renews the deadline and saves a change of threads.
+        """
+        self._left_s = self._timeout_s = timeout_s
+        if threading.current_thread() is self._thread:
+            return work(self._client)
         self._check_open()
         answer: concurrent.futures.Future[ResultT] = concurrent.futures.Future()
         self._jobs.put((work, answer))
-        # Counting polls leaves out the time that this process spends suspended (Ctrl-Z).
-        for _ in range(max(int(timeout_s / POLL_S), 1)):
+        while self._left_s > 0:
             try:
                 return answer.result(POLL_S)
             except concurrent.futures.TimeoutError:
+                # Counting polls leaves out the time that this process spends suspended (Ctrl-Z).
+                self._left_s -= POLL_S
                 if stoppable:
                     self._stop.check()
                 self._check_open()
-        raise Lost(f"no answer in {timeout_s:.3g} s")
+        raise Lost(f"no answer in {self._timeout_s:.3g} s")
 
     def close(self) -> None:
         if not self._closed:
             self._closed = True
             self._loop.call_soon_threadsafe(self._abandon)
             self._jobs.put(None)
+            self._thread.join(_LAST_WAIT_S)
 
     def _check_open(self) -> None:
         if self._closed or (self._watch and select.select([self._watch], [], [], 0)[0]):
@@ -110,7 +121,7 @@ class Link:
         if self._watch:
             self._watch.close()
         if tasks:
-            self._loop.run_until_complete(asyncio.wait(tasks, timeout=1))
+            self._loop.run_until_complete(asyncio.wait(tasks, timeout=_LAST_WAIT_S))
         self._loop.close()
 
 

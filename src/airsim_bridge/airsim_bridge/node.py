@@ -8,7 +8,8 @@ from ttql_ros.vehicle_node import serve_vehicle
 
 def serve(host: Host) -> None:
     settings = host.settings(BridgeSettings)
-    serve_vehicle(host, AirSimVehicle(settings, host.stop), settings)
+    # The learner holds the claim, since it goes on to evaluate while this node is still up.
+    serve_vehicle(host, AirSimVehicle(settings, host.stop, claim=False), settings)
 
 
 def main() -> int:

@@ -28,6 +28,8 @@ _FAREWELL_S = 2.0
 
 
 class Session:
+    last_motion: axes.Motion
+
     def __init__(self, settings: BridgeSettings, stop: StopRequest) -> None:
         self._settings = settings
         self._vehicle = settings.vehicle or ""
@@ -44,6 +46,10 @@ class Session:
         self._clock_speed = _FIRST_CLOCK_SPEED
         self._clock_ns = self._contact_ns = 0
         self.bad_pictures = 0
+
+    def at_once(self, work: Callable[[], ResultT]) -> ResultT:
+        """Do work that makes several of these calls, with one change of threads for them all."""
+        return self._call(lambda _: work())
 
     def check_camera(self) -> None:
         # Pictures first: they refuse an unknown camera, on which simGetCameraInfo crashes Unreal.
@@ -89,10 +95,10 @@ class Session:
     def motion(self) -> axes.Motion:
         state = self._call(lambda client: client.getMultirotorState(self._vehicle))
         self._clock_ns = state.timestamp
-        motion = axes.motion_of(state.kinematics_estimated)
-        if not all(map(math.isfinite, motion.pose)):
+        self.last_motion = axes.motion_of(state.kinematics_estimated)
+        if not all(map(math.isfinite, self.last_motion.pose)):
             raise Lost("the vehicle's pose is not a number")
-        return motion
+        return self.last_motion
 
     def contact(self) -> str | None:
         """Return what the vehicle has touched since the last call, if anything."""
@@ -118,13 +124,13 @@ class Session:
     def fly_paused(self, velocity: BodyVelocity, period_s: float) -> float:
         """Let the paused simulation fly for a period, and return how long it really was.
 
-        The time counts from the last call of `motion`.
+        The time counts from the last call of `motion`, and `last_motion` is that of its end.
         """
         # The move outlasts the period, so that the drone doesn't brake before the next one.
         self._call(lambda client: self._replace_move(client, velocity, 2 * period_s + 10 * TICK_S))
         began_ns, flown_s = self._clock_ns, 0.0
         stalled_at = time.monotonic() + self._settings.airsim_timeout_s
-        while (left_s := period_s - flown_s) > TICK_S * 2 / 3:
+        while (left_s := period_s - flown_s) > TICK_S * 2 / 3 or flown_s == 0:
             ran_s = self._continue(max(left_s, TICK_S))
             flown_s = (self._clock_ns - began_ns) / 1e9
             if ran_s > 0:
@@ -179,12 +185,8 @@ class Session:
         """Run for about this much simulated time, and return how much it was."""
         # simContinueForTime counts real time, and a busy simulator falls short of its ClockSpeed.
         wall_s, before_ns = wanted_s / self._clock_speed, self._clock_ns
-
-        def work(client: Any) -> int:
-            client.simContinueForTime(wall_s)
-            return client.getMultirotorState(self._vehicle).timestamp
-
-        self._clock_ns = self._call(work, extra_s=wall_s)
+        self._call(lambda client: client.simContinueForTime(wall_s), extra_s=wall_s)
+        self.motion()
         ran_s = (self._clock_ns - before_ns) / 1e9
         if ran_s <= 0:
             self._clock_speed = max(self._clock_speed / 2, min(self._clock_speed, 0.5))

@@ -9,6 +9,8 @@ from contextlib import ExitStack
 
 import numpy as np
 
+from airsim_bridge.axes import Motion
+from airsim_bridge.claim import claim_simulator
 from airsim_bridge.link import POLL_S, Lost, Refused
 from airsim_bridge.poses import Start, Starts
 from airsim_bridge.session import TICK_S, Session
@@ -38,7 +40,10 @@ class AirSimVehicle:
 
     _frame: Frame
 
-    def __init__(self, settings: BridgeSettings, stop: StopRequest | None = None) -> None:
+    def __init__(
+        self, settings: BridgeSettings, stop: StopRequest | None = None, claim: bool = True
+    ) -> None:
+        """Without `claim`, it is for the caller to keep other runs off the simulator."""
         self._settings = settings
         self._stop = StopRequest() if stop is None else stop
         self._starts = Starts(settings)
@@ -48,13 +53,17 @@ class AirSimVehicle:
         self._depth_is_sound = self._level_is_loading = False
         self._level_is_settled = settings.level is None
         self._cause = ""
-        try:
-            self._session: Session | None = self._connect()
-        except Lost as error:
-            raise TtqlError(
-                f"no working AirSim at {settings.address} ({error}). Start it, or "
-                "`ttql airsim-standin`, and check host and port."
-            ) from None
+        with ExitStack() as held:
+            if claim:
+                held.callback(claim_simulator(settings).release)
+            try:
+                self._session: Session | None = self._connect()
+            except Lost as error:
+                raise TtqlError(
+                    f"no working AirSim at {settings.address} ({error}). Start it, or "
+                    "`ttql airsim-standin`, and check host and port."
+                ) from None
+            self._held = held.pop_all()
 
     @property
     def bad_pictures(self) -> int:
@@ -73,10 +82,11 @@ class AirSimVehicle:
 
     def move(self, velocity: BodyVelocity, period_s: float) -> None:
         with self._lock:
-            if self._session is None:
+            if (session := self._session) is None:
                 return
+            velocity = self._capped(velocity, period_s)
             try:
-                self._frame = self._step(self._session, self._capped(velocity, period_s), period_s)
+                self._frame = session.at_once(lambda: self._step(session, velocity, period_s))
             except (Lost, Refused) as error:
                 self._drop(error)
                 self._frame = dataclasses.replace(self._frame, collided=False, interrupted=True)
@@ -86,7 +96,7 @@ class AirSimVehicle:
         return self._frame
 
     def close(self) -> None:
-        with self._lock:
+        with self._lock, self._held:
             if self.bad_pictures:
                 self._say_once(f"sent {self.bad_pictures} unusable pictures, which were left out.")
             if self._session:
@@ -197,7 +207,7 @@ class AirSimVehicle:
         obstacle = session.contact()
         if not arrived and not obstacle:
             raise Lost("the vehicle did not go to its start")
-        return self._capture(session, before=None, collided=False), obstacle
+        return self._capture(session, session.motion(), before=None, collided=False), obstacle
 
     def _step(self, session: Session, velocity: BodyVelocity, period_s: float) -> Frame:
         before, stepping, arrived = self._frame, self._settings.stepping, True
@@ -215,7 +225,8 @@ class AirSimVehicle:
         collided = session.contact() is not None
         if not arrived and not collided:
             raise Lost("the vehicle did not follow a teleport")
-        return self._capture(session, before, collided)
+        motion = session.last_motion if stepping == "lockstep" else session.motion()
+        return self._capture(session, motion, before, collided)
 
     def _capped(self, velocity: BodyVelocity, period_s: float) -> BodyVelocity:
         if self._settings.ceiling_m is None:
@@ -223,8 +234,10 @@ class AirSimVehicle:
         headroom_m = max(self._settings.ceiling_m - self._frame.pose.z_m, 0.0)
         return velocity._replace(up_m_s=min(velocity.up_m_s, headroom_m / period_s))
 
-    def _capture(self, session: Session, before: Frame | None, collided: bool) -> Frame:
-        pose, roll_rad, pitch_rad, velocity = session.motion()
+    def _capture(
+        self, session: Session, motion: Motion, before: Frame | None, collided: bool
+    ) -> Frame:
+        pose, roll_rad, pitch_rad, velocity = motion
         rgb, depth_m = session.pictures()
         if not self._depth_is_sound:
             self._depth_is_sound = bool((depth_m > 1).any())

@@ -86,11 +86,14 @@ def bridge_settings():
 
 @pytest.fixture
 def bridge(stack, bridge_settings):
-    """Return an AirSimVehicle on a port, at the start of an episode."""
+    """Return an AirSimVehicle on a port, at the start of an episode, in place of the last one."""
+    current = stack.enter_context(ExitStack())
 
     def connect(port, **settings):
+        current.close()
         vehicle = AirSimVehicle(bridge_settings(port, **settings))
-        stack.enter_context(closing(vehicle)).reset(0, 0)
+        stack.callback(vehicle.close)
+        current.enter_context(closing(vehicle)).reset(0, 0)
         return vehicle
 
     return connect

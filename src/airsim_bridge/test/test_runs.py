@@ -62,15 +62,45 @@ def test_run_with_poses_is_evaluated_on_them_and_on_another_backend(spawn, serve
     assert (steps, server.calls["reset"] - resets) == ([2, 4], 2)
 
 
-@pytest.mark.parametrize("command", [pytest.param("up", marks=pytest.mark.ros), "train"])
-def test_run_outlives_a_freeze_and_a_kill_and_saves_when_the_simulator_stays_away(
-    spawn, standin_process, namespace, wait_until, read_run, command
+def assert_saved(read_run):
+    summary, rows = read_run(Path("run"))
+    assert not summary["completed"]
+    assert summary["steps"] == sum(int(row["steps"]) for row in rows) > 0
+    assert all(row["crashed"] == "0" for row in rows if row["interrupted"] == "1")
+    assert stored_settings(Path("run")).backend == "airsim"
+    return rows
+
+
+@pytest.mark.parametrize("ending", ["stays away", "Ctrl-C"])
+def test_run_in_one_process_saves_when_its_wait_ends(spawn, server, read_run, wait_until, ending):
+    patience = "reconnect_s:=1" if ending == "stays away" else "reconnect_s:=3600"
+    settings = ("backend:=airsim", f"port:={server.port}", "steps:=1e6", patience)
+    run = spawn("ttql", "train", "drone", *QUICK, *settings)
+    wait_until(episodes, 180)
+
+    def lose_control_in_flight(_):
+        if server.api.drone.velocity_m_s.any():
+            server.faults.results["isApiControlEnabled"] = lambda _: False
+
+    server.faults.results["simContinueForTime"] = lose_control_in_flight
+    assert any("Waiting up to" in line for line in run.stdout)
+    if ending == "Ctrl-C":
+        run.send_signal(signal.SIGINT)
+    else:
+        assert any("within 1 s (the vehicle is not under API" in line for line in run.stdout)
+    assert finish(run)[0] == (130 if ending == "Ctrl-C" else 1)
+    assert assert_saved(read_run)[-1]["interrupted"] == "1"
+
+
+@pytest.mark.ros
+def test_graph_outlives_a_freeze_and_a_kill_and_saves_when_the_simulator_stays_away(
+    spawn, standin_process, namespace, wait_until, read_run
 ):
     simulator, port = standin_process()
     settings = ("backend:=airsim", f"port:={port}", f"namespace:={namespace}", "steps:=1e6")
     # The learner's own patience is the shorter, and must not end the run.
     patience = ("airsim_timeout_s:=2", "reconnect_s:=15", "step_timeout_s:=10")
-    run = spawn("ttql", command, "drone", *QUICK, *settings, *patience)
+    run = spawn("ttql", "up", "drone", *QUICK, *settings, *patience)
 
     def goes_on():
         enough = episodes() + 4
@@ -81,6 +111,8 @@ def test_run_outlives_a_freeze_and_a_kill_and_saves_when_the_simulator_stays_awa
         assert any(text in line for line in run.stdout)
 
     goes_on()
+    with pytest.raises(TtqlError, match="another run"):
+        gymnasium.make("ttql/Drone-v0", backend="airsim", port=port)
     simulator.send_signal(signal.SIGSTOP)
     says("no answer in")
     simulator.send_signal(signal.SIGCONT)
@@ -93,11 +125,7 @@ def test_run_outlives_a_freeze_and_a_kill_and_saves_when_the_simulator_stays_awa
 
     says(f"127.0.0.1:{port} did not come back within 15 s (Connection refused)")
     assert finish(run)[0] == 1
-    summary, rows = read_run(Path("run"))
-    assert not summary["completed"]
-    assert summary["steps"] == sum(int(row["steps"]) for row in rows)
-    assert all(row["crashed"] == "0" for row in rows if row["interrupted"] == "1")
-    assert stored_settings(Path("run")).backend == "airsim"
+    assert_saved(read_run)
 
 
 @pytest.mark.ros

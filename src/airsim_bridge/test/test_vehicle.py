@@ -31,6 +31,16 @@ def test_looking_at_a_simulator_changes_nothing_in_it(server, bridge_settings):
     assert "simGetCollisionInfo" not in server.calls
 
 
+def test_second_user_of_a_simulator_is_refused_until_the_first_closes(
+    server, bridge, bridge_settings
+):
+    first = bridge(server.port)
+    with pytest.raises(TtqlError, match="another run or environment is using AirSim at localhost"):
+        AirSimVehicle(bridge_settings(server.port, host="localhost"))
+    first.close()
+    AirSimVehicle(bridge_settings(server.port, host="localhost")).close()
+
+
 def test_closing_leaves_the_simulation_running_and_the_drone_still(server, bridge, wait_until):
     vehicle = bridge(server.port)
     vehicle.move(FORWARD, 0.4)

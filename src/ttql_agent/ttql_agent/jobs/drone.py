@@ -46,12 +46,12 @@ class DroneJob:
         self, settings: DroneSettings, stop: StopRequest, env: Env[Any, Any] | None = None
     ) -> Path:
         from ttql_agent.runs.drone_run import run_drone
+        from ttql_agent.task.airsim_graph import AirSimGraph
         from ttql_agent.task.drone_env import DroneEnv
 
         if env is None:
-            with closing(DroneEnv(settings, stop=stop)) as own:
-                return run_drone(settings, stop, own)
-        if settings.backend == "airsim":
-            # The learner must outwait the bridge, which knows why the simulator is silent.
-            env.set_wrapper_attr("_timeout_s", settings.step_timeout_s + settings.outage_s)
-        return run_drone(settings, stop, env)
+            env = DroneEnv(settings, stop=stop)
+        elif settings.backend == "airsim":
+            env = AirSimGraph(env, settings, settings.step_timeout_s)
+        with closing(env):
+            return run_drone(settings, stop, env)
