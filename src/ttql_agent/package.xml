@@ -9,6 +9,7 @@
   <exec_depend>ttql_msgs</exec_depend>
   <exec_depend>ttql_ros</exec_depend>
   <exec_depend>drone_sim</exec_depend>
+  <exec_depend>gridworld_sim</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>launch</exec_depend>

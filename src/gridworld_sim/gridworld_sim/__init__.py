@@ -1,0 +1,1 @@
+"""The gridworld: its maps, its moves and its node."""

@@ -1,0 +1,19 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>gridworld_sim</name>
+  <version>0.1.0</version>
+  <description>The gridworld: its maps, its moves and its node.</description>
+  <maintainer email="maintainers@ttql.invalid">The ttql maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>ttql_msgs</exec_depend>
+  <exec_depend>ttql_ros</exec_depend>
+  <exec_depend>nav_msgs</exec_depend>
+  <exec_depend>visualization_msgs</exec_depend>
+  <exec_depend>python3-numba</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>
