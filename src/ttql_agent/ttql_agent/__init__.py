@@ -3,3 +3,4 @@
 import gymnasium
 
 gymnasium.register("ttql/Drone-v0", entry_point="ttql_agent.environments:make_drone")
+gymnasium.register("ttql/Gridworld-v0", entry_point="ttql_agent.environments:make_gridworld")

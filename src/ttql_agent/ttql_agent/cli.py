@@ -10,8 +10,10 @@ from typing import Any, NoReturn
 from ttql_agent.graph import Graph, describe_graph
 from ttql_agent.jobs import JOBS
 from ttql_agent.settings.drone import EvaluationSettings
+from ttql_agent.settings.gridworld import GridworldSettings
 from ttql_agent.settings.layers import parse_assignments, resolve
 from ttql_agent.settings.manual import describe_settings
+from ttql_agent.settings.sweep import sweep_conditions
 from ttql_ros.discovery import claimed_name
 from ttql_ros.errors import exit_status
 from ttql_ros.settings import Section
@@ -83,6 +85,21 @@ def _evaluate(arguments: argparse.Namespace, stop: StopRequest) -> int:
     return 0
 
 
+def _sweep(arguments: argparse.Namespace, stop: StopRequest) -> int:
+    from ttql_agent.runs.folder import check_unused
+    from ttql_agent.runs.grid_problem import load_problem
+
+    given = parse_assignments(arguments.settings)
+    conditions = sweep_conditions(arguments.name, GridworldSettings, given)
+    check_unused(conditions[0].settings.out)
+    problems = [load_problem(condition.settings) for condition in conditions]
+
+    from ttql_agent.runs.grid_sweep import run_sweep  # Slow to load, so after the refusals.
+
+    run_sweep(arguments.name, conditions, problems, stop)
+    return 0
+
+
 def _parser() -> _Parser:
     parser = _Parser(prog="ttql", description="Transfer reinforcement learning for camera drones.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -113,6 +130,15 @@ def _parser() -> _Parser:
         help="a run folder, whose settings become the defaults; `random`; or `constant:N`",
     )
     evaluate.takes_settings(EvaluationSettings)
+
+    sweep = add_command("sweep", _sweep, "run a set of experiments, and draw its figures")
+    sweep.add_argument(
+        "name",
+        metavar="NAME",
+        choices=["gridworld_paper"],
+        help="gridworld_paper: the experiments of Ikeda et al., in 100 trials on three maps",
+    )
+    sweep.takes_settings(GridworldSettings)
     return parser
 
 

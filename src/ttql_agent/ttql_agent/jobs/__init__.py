@@ -3,6 +3,7 @@
 from typing import Any
 
 from ttql_agent.jobs.drone import DroneJob
+from ttql_agent.jobs.gridworld import GridworldJob
 from ttql_agent.jobs.job import Job
 
-JOBS: dict[str, Job[Any]] = {"drone": DroneJob()}
+JOBS: dict[str, Job[Any]] = {"drone": DroneJob(), "gridworld": GridworldJob()}

@@ -29,23 +29,57 @@ def exponential_decay(start: float, end: float, share: float) -> float:
     return start ** (1 - share) * end**share
 
 
-def boltzmann_action(values: Values, temperature: float, uniform: float) -> int:
-    """Return the action that a uniform number in [0, 1) draws from exp(Q / λ) (eq. 10)."""
-    best = values.max()
+def largest(values: Values) -> float:
+    """Return values.max(), without the search for NaN that slows a compiled loop."""
+    best = values[0]
+    for action in range(1, len(values)):
+        best = max(best, values[action])
+    return best
+
+
+def draw_action(weights: Values, uniform: float) -> int:
+    """Return the action that a uniform number in [0, 1) draws, in proportion to the weights."""
     total = 0.0
-    for value in values:
-        total += math.exp((value - best) / temperature)
-    remaining = uniform * total
-    for action in range(len(values) - 1):
-        remaining -= math.exp((values[action] - best) / temperature)
-        if remaining < 0:
-            return action
-    return len(values) - 1
+    for action in range(len(weights)):
+        total += weights[action]
+    # Counting rather than leaving the loop early: a random branch costs more than the sums.
+    drawn, below = 0, 0.0
+    for action in range(len(weights) - 1):
+        below += weights[action]
+        drawn += 1 if below <= uniform * total else 0
+    return drawn
+
+
+def to_boltzmann_weights(values: Values, temperature: float) -> None:
+    """Replace each Q by exp(Q / λ) (eq. 10), scaled so that none overflows."""
+    best, coldness = largest(values), 1.0 / temperature
+    for action in range(len(values)):
+        values[action] = math.exp((values[action] - best) * coldness)
+
+
+def to_epsilon_weights(values: Values, epsilon: float) -> None:
+    """Replace each Q by its action's chance under ε-greedy (eq. 9). Tied actions share theirs."""
+    best, ties = largest(values), 0
+    for action in range(len(values)):
+        ties += 1 if values[action] == best else 0
+    for action in range(len(values)):
+        greedy = (1 - epsilon) / ties if values[action] == best else 0.0
+        values[action] = greedy + epsilon / len(values)
+
+
+def boltzmann_action(values: Values, temperature: float, uniform: float) -> int:
+    weights = values.astype(np.float64)
+    to_boltzmann_weights(weights, temperature)
+    return draw_action(weights, uniform)
+
+
+def ucb_bonus(count: Any, total: int, weight: float) -> Any:
+    """Return UCB1's bonus for a count or an array of them, each begun at one so it is finite."""
+    return weight * np.sqrt(math.log(total + 1) / (count + 1))
 
 
 def ucb_action(values: Values, counts: NDArray[np.int64], weight: float) -> int:
-    """Return the best action after UCB1's bonus, with each count begun at one so it is finite."""
-    return int(np.argmax(values + weight * np.sqrt(math.log(counts.sum() + 1) / (counts + 1))))
+    return int(np.argmax(values + ucb_bonus(counts, counts.sum(), weight)))
 
 
 class Exploration(Protocol):
