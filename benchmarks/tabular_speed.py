@@ -105,9 +105,8 @@ def main() -> None:
             f"a trial took {statistics.mean(totals[name]):,.0f} steps on the target"
         )
     ratios = [fast / slow for slow, fast in zip(*rates.values(), strict=True)]
-    print(
-        f"ratio {statistics.median(ratios):.1f} ({min(ratios):.1f} to {max(ratios):.1f} in {ROUNDS} rounds)"
-    )
+    spread = f"{min(ratios):.1f} to {max(ratios):.1f} in {ROUNDS} rounds"
+    print(f"ratio {statistics.median(ratios):.1f} ({spread})")
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import BeforeValidator, Field
 
 from gridworld_sim.catalogue import is_pair, load_grid
 from gridworld_sim.grid import Cell, Grid
@@ -24,11 +24,13 @@ def parse_cell(written: Any) -> Cell:
     return int(match[1]), int(match[2])
 
 
-def _pair_or_absolute_path(name: str) -> str:
+def _pair_or_absolute_path(given: Any) -> str:
+    if not (name := str(given)):
+        raise ValueError("the name is empty. Name a pair, such as mild, or a map file.")
     return name.lower() if is_pair(name.lower()) else str(Path(name).expanduser().absolute())
 
 
-MapName = Annotated[str, Field(min_length=1), AfterValidator(_pair_or_absolute_path)]
+MapName = Annotated[str, BeforeValidator(_pair_or_absolute_path)]
 # Text, so that it passes through a ROS parameter and a launch argument unchanged.
 CellText = Annotated[str, BeforeValidator(lambda written: "{},{}".format(*parse_cell(written)))]
 

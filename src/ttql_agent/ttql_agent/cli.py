@@ -13,7 +13,7 @@ from ttql_agent.settings.drone import EvaluationSettings
 from ttql_agent.settings.gridworld import GridworldSettings
 from ttql_agent.settings.layers import parse_assignments, resolve
 from ttql_agent.settings.manual import describe_settings
-from ttql_agent.settings.sweep import sweep_conditions
+from ttql_agent.settings.sweep import read_sweep
 from ttql_ros.discovery import claimed_name
 from ttql_ros.errors import exit_status
 from ttql_ros.settings import Section
@@ -89,14 +89,14 @@ def _sweep(arguments: argparse.Namespace, stop: StopRequest) -> int:
     from ttql_agent.runs.folder import check_unused
     from ttql_agent.runs.grid_problem import load_problem
 
-    given = parse_assignments(arguments.settings)
-    conditions = sweep_conditions(arguments.name, GridworldSettings, given)
+    sweep = read_sweep(arguments.name, parse_assignments(arguments.settings))
+    conditions = sweep.conditions(GridworldSettings)
     check_unused(conditions[0].settings.out)
     problems = [load_problem(condition.settings) for condition in conditions]
 
     from ttql_agent.runs.grid_sweep import run_sweep  # Slow to load, so after the refusals.
 
-    run_sweep(arguments.name, conditions, problems, stop)
+    run_sweep(sweep, conditions, problems, stop)
     return 0
 
 

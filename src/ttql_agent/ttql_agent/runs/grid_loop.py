@@ -39,8 +39,8 @@ def _run_episodes(
     It returns after the episode that spends the budget, leaving that episode's τ in `rates`.
     """
     # Besides guarding the unchecked indexing, this lets the compiler unroll loops over actions.
-    if not len(learner.scratch) == learner.q.shape[1] == task.successors.shape[1] == _ACTIONS:
-        raise ValueError("the learner and the task must both have the gridworld's actions")
+    if len(learner.scratch) != _ACTIONS or learner.q.shape[1] != _ACTIONS:
+        raise ValueError("the learner must have the gridworld's actions")
     while episode < len(episodes) and step_budget > 0:
         slip_key = noise_key(SLIP_NOISE, seed, episode)
         action_key = noise_key(EXPLORATION_NOISE, seed, episode)

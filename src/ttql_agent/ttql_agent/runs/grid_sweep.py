@@ -1,4 +1,4 @@
-"""`ttql sweep gridworld_paper`: runs every condition, and fills a folder with a table and figures."""
+"""`ttql sweep gridworld_paper`: runs every condition, and writes a table and figures."""
 
 import csv
 import sys
@@ -13,23 +13,22 @@ from ttql_agent.runs.grid_problem import Problem
 from ttql_agent.runs.grid_results import Results
 from ttql_agent.runs.grid_trials import compile_loop, run_trials
 from ttql_agent.runs.progress import Progress
-from ttql_agent.settings.sweep import Condition
+from ttql_agent.settings.sweep import Condition, Sweep
 from ttql_ros.stopping import Stopped, StopRequest
 
 CONDITIONS = "conditions.csv"
 
 
 def run_sweep(
-    name: str, conditions: Sequence[Condition], problems: Sequence[Problem], stop: StopRequest
+    sweep: Sweep, conditions: Sequence[Condition], problems: Sequence[Problem], stop: StopRequest
 ) -> Path:
-    settings = problems[0].settings
     compile_loop(problems[0])
     stop.check()
-    folder = create_run_folder(settings.out, name, settings)
+    folder = create_run_folder(problems[0].settings.out, sweep.name, sweep)
     began = time.perf_counter()
     done: list[tuple[Condition, Results]] = []
     try:
-        _run_conditions(folder, name, conditions, problems, stop, done)
+        _run_conditions(folder, sweep.name, conditions, problems, stop, done)
     except Stopped:
         print(
             f"Stopped after {len(done)} of {len(conditions)} conditions: {folder}", file=sys.stderr

@@ -4,10 +4,12 @@ import itertools
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from ttql_agent.settings.layers import CONFIG, PARAMS_FILE, resolve
+from ttql_agent.settings.layers import CONFIG, resolve
 from ttql_ros.errors import TtqlError
-from ttql_ros.settings import SectionT
+from ttql_ros.settings import Section
 from ttql_ros.yaml_file import read_yaml
+
+Grid = dict[str, str | list[str]]
 
 
 class Condition(NamedTuple):
@@ -17,27 +19,31 @@ class Condition(NamedTuple):
     settings: Any
 
 
-def sweep_conditions(name: str, model: type[SectionT], given: Mapping[str, Any]) -> list[Condition]:
-    """Return a shipped sweep's conditions.
+class Sweep(Section):
+    name: str
+    settings: Grid
+    """What all the experiments share."""
+    experiments: dict[str, Grid]
 
-    `given` replaces what the experiments share, but not what one of them sets for itself.
-    """
-    sweep = read_yaml(CONFIG / "sweeps" / f"{name}.yaml")
-    given = dict(given)
-    if given.pop(PARAMS_FILE, None):
-        raise TtqlError(f"a sweep takes no {PARAMS_FILE}. Give its settings as name:=value.")
-    shared = sweep["settings"] | given
-    conditions = []
-    for experiment, own in sweep["experiments"].items():
+    def conditions(self, model: type[Section]) -> list[Condition]:
+        """Return each experiment's combinations of its own lists and the shared ones."""
+        conditions = []
+        for experiment, own in self.experiments.items():
+            grid = self.settings | own
+            names = [name for name, value in grid.items() if name in own or isinstance(value, list)]
+            lists = [value if isinstance(value, list) else [value] for value in grid.values()]
+            for combination in itertools.product(*lists):
+                settings = resolve(model, dict(zip(grid, combination, strict=True)))
+                varied = {name: getattr(settings, name) for name in names}
+                conditions.append(Condition(experiment, varied, settings))
+        return conditions
+
+
+def read_sweep(name: str, given: Mapping[str, str]) -> Sweep:
+    """Return a shipped sweep, with `given` over the settings that its experiments share."""
+    path = CONFIG / "sweeps" / f"{name}.yaml"
+    sweep = Sweep.parse({"name": name, **read_yaml(path)}, origin=str(path))
+    for own in sweep.experiments.values():
         if clash := sorted(set(own) & set(given)):
             raise TtqlError(f"{name} sets {clash[0]} itself. Leave it out, or use `ttql train`.")
-        grid = shared | own
-        lists = [value if isinstance(value, list) else [value] for value in grid.values()]
-        for combination in itertools.product(*lists):
-            settings = resolve(model, dict(zip(grid, combination, strict=True)))
-            names = [
-                key for key in grid if key in own or isinstance(sweep["settings"].get(key), list)
-            ]
-            varied = {key: getattr(settings, key) for key in names}
-            conditions.append(Condition(experiment, varied, settings))
-    return conditions
+    return sweep.replace(settings=sweep.settings | dict(given))
