@@ -76,7 +76,8 @@ def test_moving_ai_letters_are_terrain_and_not_the_ends():
 
 
 @pytest.mark.parametrize(
-    ("start", "cause"), [((2, 0), "in a wall"), ((4, 0), "outside the 4 × 3"), ((3, 1), "same cell")]
+    ("start", "cause"),
+    [((2, 0), "in a wall"), ((4, 0), "outside the 4 × 3"), ((3, 1), "same cell")],
 )
 def test_impossible_start_is_refused(start, cause):
     with pytest.raises(TtqlError, match=cause):

@@ -5,7 +5,9 @@ import pytest
 pytestmark = pytest.mark.ros
 
 
-def test_node_draws_the_map_upright_and_moves_once_for_a_resent_action(spawn, namespace, wait_until):
+def test_node_draws_the_map_upright_and_moves_once_for_a_resent_action(
+    spawn, namespace, wait_until
+):
     from ament_index_python.packages import get_package_prefix
     from nav_msgs.msg import OccupancyGrid
     from rclpy.qos import DurabilityPolicy, QoSProfile

@@ -99,8 +99,12 @@ def test_command_loads_only_what_it_needs(spawn, command, status, unwanted):
 
 
 @pytest.mark.ros
-@pytest.mark.parametrize("settings", [{"transfer": "asymmetric"}, {"transfer": "verified", "slip": 0.2}])
-def test_one_seed_gives_the_same_episodes_over_ros_and_in_process(spawn, namespace, read_run, settings):
+@pytest.mark.parametrize(
+    "settings", [{"transfer": "asymmetric"}, {"transfer": "verified", "slip": 0.2}]
+)
+def test_one_seed_gives_the_same_episodes_over_ros_and_in_process(
+    spawn, namespace, read_run, settings
+):
     settings = SMALL | settings | {"seed": 5, "start": "0,0", "namespace": namespace}
     local = train(**settings)
     status, output = finish(spawn("ttql", "up", "gridworld", "out:=ros", *arguments(settings)))
@@ -131,7 +135,9 @@ def test_sweep_runs_the_papers_conditions_as_train_would(spawn, read_run):
     assert status == 0, output
     with Path("s/conditions.csv").open() as file:
         rows = list(csv.DictReader(file))
-    assert len(rows) == json.loads(Path("s/summary.json").read_text())["conditions"] == 1 + 5 + 14 + 36
+    assert (
+        len(rows) == json.loads(Path("s/summary.json").read_text())["conditions"] == 1 + 5 + 14 + 36
+    )
     (row,) = (row for row in rows if (row["d1"], row["d2"]) == ("0.05", "0.25"))
     alone, _ = read_run(train(**SMALL, d1=0.05, d2=0.25))
     assert float(row["total_steps_interval"]) == alone["total_steps_interval"] > 0

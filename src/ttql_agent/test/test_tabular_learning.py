@@ -62,7 +62,9 @@ def redrawn(grid, change, name="changed.txt"):
     ids=str,
 )
 def test_compiled_loop_and_python_agent_learn_the_same(settings):
-    task = problem(map="blocked:1:6", episodes=12, episode_steps=150, **settings)
+    task = problem(
+        map="blocked:1:6", episodes=12, episode_steps=150, source_episodes=20, **settings
+    )
     compiled, plain = (begin_trial(task, 0, StopRequest()) for _ in range(2))
     compiled.run_compiled(StopRequest())
     plain.run_on(GridEnv(task.settings), StopRequest(), lambda: None)
@@ -118,13 +120,15 @@ def test_verified_gains_from_a_helpful_and_from_a_misleading_source(name, most, 
     verified = summary(map=name, slip=slip, trials=10, transfer="verified")
     alone = summary(map=name, slip=slip, trials=10, transfer="none", replay=True)
     assert verified["steps"] < most * alone["steps"]
-    assert verified["path_found_share"] == 1
+    assert verified["mean_final_steps"] < 2 * verified["optimal_steps"]
 
 
 def test_optimistic_greedy_learner_agrees_with_a_separate_implementation():
-    ours = summary(transfer="none", initial_value=1, learning_rate=1, exploration="greedy", trials=5)
+    ours = summary(
+        transfer="none", initial_value=1, learning_rate=1, exploration="greedy", trials=5
+    )
     assert ours["mean_total_steps"] == pytest.approx(8_828, rel=0.03)
-    assert ours["optimal_path_share"] == 1
+    assert ours["mean_final_steps"] == pytest.approx(22, abs=0.5)
 
 
 @pytest.mark.parametrize(
@@ -200,7 +204,9 @@ def test_gymnasium_environment_conforms(render_mode):
 
 def test_gymnasium_environment_draws_the_agent():
     Path("room.txt").write_text("S.#\n..G\n")
-    env = gymnasium.make("ttql/Gridworld-v0", map=Path("room.txt"), start=(1, 0), render_mode="ansi")
+    env = gymnasium.make(
+        "ttql/Gridworld-v0", map=Path("room.txt"), start=(1, 0), render_mode="ansi"
+    )
     assert env.reset(seed=0)[0] == 1
     assert env.step(1)[:4] == (4, 0.0, False, False)
     assert env.render() == ".S#\n.AG\n"

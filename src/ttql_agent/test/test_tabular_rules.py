@@ -89,10 +89,14 @@ def test_steep_rate_does_not_overflow():
     assert (transfer_rate(-5, 1000), transfer_rate(5, 1000)) == pytest.approx((0, 1))
 
 
-@pytest.mark.parametrize(("gate", "transferred"), [("transition", True), ("mean", True), ("max", False)])
+@pytest.mark.parametrize(
+    ("gate", "transferred"), [("transition", True), ("mean", True), ("max", False)]
+)
 def test_ttql_takes_the_sources_value_when_its_error_is_smaller(gate, transferred):
     # The source's errors are 0.4 then 0, and the learner's 0.3 then 0.3.
-    learner = learner_with([[0.99, 0, 0, 0], [1, 0, 0, 0], [0.4, 0, 0, 0], [0] * 4], transfer="ttql", gate=gate)
+    learner = learner_with(
+        [[0.99, 0, 0, 0], [1, 0, 0, 0], [0.4, 0, 0, 0], [0] * 4], transfer="ttql", gate=gate
+    )
     learner.q[2, 0] = learner.q[0, 0] = 0.3
     tabular.learn(learner, 2, 0, 0.0, False, 3)
     tabular.learn(learner, 0, 0, 0.0, False, 1)

@@ -35,7 +35,9 @@ def draw_report(path: Path, results: Results) -> None:
     if first.source:
         draw_map(panels["source"], first.source, "Source")
     draw_map(panels["target"], first, "Target")
-    draw_curve(panels["curve"], results, f"mean of {len(results.finished):,} trial(s)")
+    trials = len(results.finished)
+    label = f"mean of {trials:,} trials, with its 95% interval" if trials > 1 else "one trial"
+    draw_curve(panels["curve"], results, label)
     panels["curve"].axhline(first.grid.optimal_steps, color="C2", ls="--", label="shortest path")
     panels["curve"].legend(fontsize="small")
     if adaptive:

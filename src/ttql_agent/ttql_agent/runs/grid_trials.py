@@ -9,6 +9,7 @@ from typing import Any
 
 import gymnasium
 import numpy as np
+import psutil
 from numba.core.config import NUMBA_DEFAULT_NUM_THREADS
 from numpy.typing import NDArray
 
@@ -24,6 +25,9 @@ from ttql_ros.stopping import StopRequest
 
 # About a tenth of a second: compiled code can't see a stop request.
 _STEPS_BETWEEN_CHECKS = 2_000_000
+# Only a few trials run ahead of the reader, since each holds its tables.
+_TRIALS_PER_THREAD = 2
+_BYTES_PER_CELL = 256
 
 
 @dataclass
@@ -126,8 +130,11 @@ def compile_loop(problem: Problem) -> None:
     run_compiled_episodes(task, learner, 0, np.zeros(0, EPISODE), 0, 0, np.empty(0))
 
 
-def thread_count(settings: GridworldSettings) -> int:
-    return min(settings.threads or NUMBA_DEFAULT_NUM_THREADS, settings.trials)
+def _thread_count(problem: Problem) -> int:
+    """Return the threads asked for, or fewer if the tables of large maps wouldn't fit."""
+    cells = problem.grid.walls.size + (problem.source.grid.walls.size if problem.source else 0)
+    fitting = psutil.virtual_memory().available // (_TRIALS_PER_THREAD * _BYTES_PER_CELL * cells)
+    return max(min(problem.settings.threads or NUMBA_DEFAULT_NUM_THREADS, fitting), 1)
 
 
 def run_trials(problem: Problem, stop: StopRequest) -> Iterator[Trial]:
@@ -141,13 +148,12 @@ def run_trials(problem: Problem, stop: StopRequest) -> Iterator[Trial]:
         trial.run_compiled(stop)
         return trial
 
-    threads = thread_count(problem.settings)
+    threads = _thread_count(problem)
     numbers = iter(range(problem.settings.trials))
     with ThreadPoolExecutor(threads) as pool:
-        # Only a few trials run ahead of the reader, since each holds its tables.
         running: deque[Future[Trial]] = deque()
         while True:
-            room = 0 if stop else 2 * threads - len(running)
+            room = 0 if stop else _TRIALS_PER_THREAD * threads - len(running)
             running.extend(pool.submit(run, number) for number in itertools.islice(numbers, room))
             if not running:
                 return
