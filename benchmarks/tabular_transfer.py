@@ -2,13 +2,12 @@
 
     ./run python benchmarks/tabular_transfer.py [name:=value ...]
 
-It runs 30 generated pairs, ten of each kind. The rule was developed on the seeds from 1000 up.
+It runs 30 generated pairs, ten of each kind. The rule was developed on other seeds, from 1000 up.
 """
 
 import math
 import statistics
 import sys
-from collections.abc import Callable
 from typing import Any
 
 from gridworld_sim.generator import KINDS
@@ -39,7 +38,7 @@ def run(given: dict[str, Any], most_steps: float = math.inf) -> dict[str, Any]:
 
 def measure(kind: str, seed: int, given: dict[str, Any]) -> Figures:
     given = given | {"map": f"{kind}:{seed}"}
-    methods = {
+    methods: Figures = {
         "no transfer": {"transfer": "none"},
         "replay, no source": {"transfer": "none", "replay": True},
         "verified, no replay": {"transfer": "verified", "replay": False},
@@ -69,27 +68,26 @@ def ratios(pairs: dict[str, Figures], method: str, baseline: str, kind: str = ""
     ]
 
 
-def report(pairs: dict[str, Figures]) -> None:
-    def shares(method: str, name: str) -> float:
+def table_row(pairs: dict[str, Figures], method: str) -> dict[str, float]:
+    def mean_share(name: str) -> float:
         return statistics.mean(figures[method][name] for figures in pairs.values())
 
-    columns: dict[str, Callable[[str], float]] = {
-        "/ best τ, geometric": lambda m: statistics.geometric_mean(
-            ratios(pairs, m, "best fixed τ")
-        ),
-        "/ replay, mean": lambda m: statistics.mean(ratios(pairs, m, "replay, no source")),
-        "worst": lambda m: max(ratios(pairs, m, "replay, no source")),
-        **{
-            kind: lambda m, kind=kind: statistics.mean(ratios(pairs, m, "replay, no source", kind))  # type: ignore[misc]
-            for kind in KINDS
-        },
-        "path found": lambda m: shares(m, "path_found_share"),
-        "shortest": lambda m: shares(m, "optimal_path_share"),
+    alone = "replay, no source"
+    return {
+        "/ best τ, geometric": statistics.geometric_mean(ratios(pairs, method, "best fixed τ")),
+        "/ replay, mean": statistics.mean(ratios(pairs, method, alone)),
+        "worst": max(ratios(pairs, method, alone)),
+        **{kind: statistics.mean(ratios(pairs, method, alone, kind)) for kind in KINDS},
+        "path found": mean_share("path_found_share"),
+        "shortest": mean_share("optimal_path_share"),
     }
-    print(f"\n{'':30}", *columns, sep="  ")
-    for method in next(iter(pairs.values())):
-        cells = (f"{figure(method):{len(title)}.3f}" for title, figure in columns.items())
-        print(f"{method:30}", *cells, sep="  ")
+
+
+def report(pairs: dict[str, Figures]) -> None:
+    rows = {method: table_row(pairs, method) for method in next(iter(pairs.values()))}
+    print(f"\n{'':30}", *rows["verified"], sep="  ")
+    for method, row in rows.items():
+        print(f"{method:30}", *(f"{x:{len(title)}.3f}" for title, x in row.items()), sep="  ")
 
 
 def main() -> None:

@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -22,7 +23,7 @@ EPISODE = np.dtype(
 _ACTIONS = len(ACTIONS)
 _RULE_MODULES = (moves, exploration, routes, tabular, transfer_rate, ttql, verified)
 # The rules allocate nothing, and counting references to their arrays would take most of the time.
-_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 
 
 def _run_episodes(

@@ -2,6 +2,7 @@
 
 import io
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -30,8 +31,11 @@ def draw_report(path: Path, results: Results) -> None:
         parse_math=False,
     )
     adaptive = bool(np.ptp(np.concatenate([first.first_rates, first.last_rates])))
-    maps = ["source" if first.source else "target", "target"]
-    panels = figure.subplot_mosaic([maps, ["curve", "rate" if adaptive else "curve"]])
+    layout: Any = [
+        ["source" if first.source else "target", "target"],
+        ["curve", "rate" if adaptive else "curve"],
+    ]
+    panels = figure.subplot_mosaic(layout)
     if first.source:
         draw_map(panels["source"], first.source, "Source")
     draw_map(panels["target"], first, "Target")

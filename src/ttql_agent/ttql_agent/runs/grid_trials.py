@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import gymnasium
+import numba
 import numpy as np
 import psutil
-from numba.core.config import NUMBA_DEFAULT_NUM_THREADS
 from numpy.typing import NDArray
 
 from gridworld_sim.grid import ACTIONS, Grid
@@ -134,7 +134,8 @@ def _thread_count(problem: Problem) -> int:
     """Return the threads asked for, or fewer if the tables of large maps wouldn't fit."""
     cells = problem.grid.walls.size + (problem.source.grid.walls.size if problem.source else 0)
     fitting = psutil.virtual_memory().available // (_TRIALS_PER_THREAD * _BYTES_PER_CELL * cells)
-    return max(min(problem.settings.threads or NUMBA_DEFAULT_NUM_THREADS, fitting), 1)
+    cores = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+    return max(min(problem.settings.threads or cores, fitting), 1)
 
 
 def run_trials(problem: Problem, stop: StopRequest) -> Iterator[Trial]:

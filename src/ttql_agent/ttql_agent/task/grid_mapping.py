@@ -36,7 +36,7 @@ class InterTaskMapping:
 
     def apply(self, source_values: NDArray[np.float64]) -> NDArray[np.float64]:
         """Return Q_s(χ(s), χ(a)) for each s and a of the target; 0 where s has no counterpart."""
-        values = source_values[np.ix_(self.states, self.actions)]
+        values = source_values.take(self.states, axis=0).take(self.actions, axis=1)
         values[self.states == UNMAPPED] = 0.0
         return values
 
