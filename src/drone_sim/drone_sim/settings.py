@@ -16,6 +16,16 @@ class SimulatorSettings(VehicleSettings):
     """Redraw colours, patterns and light at each episode."""
     drone_radius_m: float = Field(0.2, ge=0.05, le=1)
     """The drone collides as a sphere of this radius."""
+    velocity_lag_s: float = Field(0.0, ge=0, le=5)
+    """Time constant with which the drone's velocity follows a command."""
+    latency_s: float = Field(0.0, ge=0, le=5)
+    """Delay before a command takes effect."""
+    wind_m_s: float = Field(0.0, ge=0, le=5)
+    """Deviation of the drift that gusts cause, along each level axis."""
+    image_noise: float = Field(0.0, ge=0, le=100)
+    """Deviation of the colour noise, in levels of 255."""
+    depth_noise: float = Field(0.0, ge=0, le=0.5)
+    """Deviation of the depth noise, as a share of the depth."""
 
     @field_validator("map")
     @classmethod

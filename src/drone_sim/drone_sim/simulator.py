@@ -5,6 +5,7 @@ import math
 from drone_sim.appearance import material_names, own_appearance, random_appearance
 from drone_sim.camera import render
 from drone_sim.collision import free_share
+from drone_sim.disturbances import Disturbances
 from drone_sim.scene import build_scene
 from drone_sim.settings import SimulatorSettings
 from drone_sim.starts import Starts
@@ -16,7 +17,7 @@ from ttql_ros.vehicle import BodyVelocity, Frame, Pose, displacement, focal_leng
 
 
 class Simulator:
-    """A drone without inertia: it flies exactly as commanded, until it touches something."""
+    """Unless it is given disturbances, it flies exactly as commanded until it touches something."""
 
     def __init__(self, settings: SimulatorSettings) -> None:
         if settings.poses_file:
@@ -33,6 +34,7 @@ class Simulator:
         self.reset(seed=0, episode=0)
 
     def reset(self, seed: int, episode: int) -> None:
+        self._key = seed, episode
         self.place(self._starts.pose(seed, episode))
         if self._settings.randomise:
             generator = keyed_generator("appearance", seed, episode)
@@ -42,11 +44,17 @@ class Simulator:
         """Put the drone at a pose, with no flight behind it."""
         self.pose = Pose(*map(float, pose))
         self._distance_m = 0.0
-        self._collided = False
+        self.collided = False
+        self._disturbances = Disturbances(self._settings, *self._key)
 
     def move(self, velocity: BodyVelocity, period_s: float) -> None:
-        x_m, y_m, z_m, yaw_rad = self.pose
-        dx_m, dy_m, up_m, turn_rad = displacement(velocity, period_s, yaw_rad)
+        wanted = displacement(velocity, period_s, self.pose.yaw_rad)
+        self.collided = False
+        for change in self._disturbances.motions(wanted, period_s):
+            self._sweep(change)
+
+    def _sweep(self, change: Pose) -> None:
+        (x_m, y_m, z_m, yaw_rad), (dx_m, dy_m, up_m, turn_rad) = self.pose, change
         radius_m = self._settings.drone_radius_m
         share = free_share(self.scene, (x_m, y_m, z_m), (dx_m, dy_m, up_m), radius_m)
         self.pose = Pose(
@@ -56,7 +64,7 @@ class Simulator:
             math.remainder(yaw_rad + share * turn_rad, math.tau),
         )
         self._distance_m += share * math.hypot(dx_m, dy_m)
-        self._collided = share < 1
+        self.collided |= share < 1
 
     def sense(self) -> Frame:
         width, height = self._settings.camera_width, self._settings.camera_height
@@ -64,7 +72,8 @@ class Simulator:
         rgb, depth_m = render(
             self.scene, self._appearance, texture_pyramids(), self.pose[:], focal_px, width, height
         )
-        return Frame(rgb, depth_m, self.pose, self._distance_m, self._collided)
+        rgb, depth_m = self._disturbances.noisy(rgb, depth_m)
+        return Frame(rgb, depth_m, self.pose, self._distance_m, self.collided)
 
     def close(self) -> None:
         pass

@@ -77,3 +77,25 @@ def test_no_start_is_outside_the_walls_or_in_a_sealed_room(room):
         simulator.reset(0, episode)
         assert -5 + CRASH_DISTANCE_M <= simulator.pose.x_m <= 0.9 - CRASH_DISTANCE_M
         assert abs(simulator.pose.y_m) <= 4 - CRASH_DISTANCE_M
+
+
+@pytest.mark.parametrize("moves", [1, 7])
+def test_a_sluggish_drone_starts_late_and_gathers_speed(room, moves):
+    simulator = room(velocity_lag_s=0.5, latency_s=0.2)
+    for _ in range(moves):
+        simulator.move(BodyVelocity(1, 0, 0, 0), 1.2 / moves)
+    assert simulator.pose.x_m == pytest.approx(1 - 0.5 * (1 - math.exp(-2)))
+
+
+def test_wind_and_noise_follow_the_episode(room):
+    simulator = room(wind_m_s=0.3, image_noise=5, depth_noise=0.02)
+    frames = []
+    for episode in (1, 2, 1):
+        simulator.reset(0, episode)
+        simulator.move(BodyVelocity(0, 0, 0, 0), 1)
+        frames.append(simulator.sense())
+    assert frames[0].pose == frames[2].pose != frames[1].pose
+    assert (frames[0].rgb == frames[2].rgb).all()
+    wall_m, wall = frames[0].depth_m[25:45, 40:90], frames[0].rgb[25:45, 40:90]
+    assert wall_m.std() / wall_m.mean() == pytest.approx(0.02, rel=0.1)
+    assert wall.std() == pytest.approx(5, rel=0.1)
