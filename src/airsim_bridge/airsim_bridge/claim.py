@@ -1,22 +1,19 @@
 """One run for each simulator: a reset or a pause by one would spoil the other's episodes."""
 
-import os
-import tempfile
-from pathlib import Path
 from urllib.parse import quote
 
 from filelock import FileLock, Timeout
 
 from airsim_bridge.settings import LOOPBACK, AirSimSettings
+from ttql_ros.discovery import private_folder
 from ttql_ros.errors import TtqlError
 
 
 def claim_simulator(settings: AirSimSettings) -> FileLock:
     """Return a held lock on the address, among this user's processes, or refuse."""
     address = settings.address.lower().replace("localhost:", f"{LOOPBACK}:")
-    folder = Path(tempfile.gettempdir(), f"ttql-{os.getuid()}")
-    folder.mkdir(mode=0o700, exist_ok=True)
-    lock = FileLock(folder / f"airsim.{quote(address, safe='')[-200:]}.lock", thread_local=False)
+    name = f"airsim.{quote(address, safe='')[-200:]}.lock"
+    lock = FileLock(private_folder() / name, thread_local=False)
     try:
         lock.acquire(timeout=0)
     except Timeout:

@@ -11,6 +11,7 @@ float64 reward
 bool terminated             # The task ended the episode, so nothing follows this state.
 bool truncated              # The episode was cut short, so the state still has a value.
 bool interrupted            # The vehicle failed, so this step is no outcome of the action.
+bool unscored               # There was no depth to judge by, so the reward means nothing.
 
 # For the records; the learner doesn't act on these.
 geometry_msgs/Point position

@@ -1,12 +1,13 @@
 from array import array
 
+import cv2
 import numpy as np
 import pytest
 
 pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 
 from rclpy.serialization import deserialize_message, serialize_message
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 
 from ttql_ros.errors import TtqlError
@@ -57,3 +58,29 @@ def test_short_data_and_unknown_encodings_are_refused():
         to_rgb(image("rgb8", [[1, 2, 3]], 2))
     with pytest.raises(TtqlError, match="rgb8"):
         to_depth_m(image("rgb8", [[1, 2, 3]], 1))
+
+
+@pytest.mark.parametrize("pattern", ["rggb", "bggr", "gbrg", "grbg"])
+def test_a_bayer_mosaic_gives_its_colour_back(pattern):
+    levels = [{"r": 200, "g": 100, "b": 20}[each] for each in pattern]
+    rows = [levels[:2] * 4, levels[2:] * 4] * 4
+    assert to_rgb(image(f"bayer_{pattern}8", rows, 8))[4, 4].tolist() == [200, 100, 20]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "red"), [("yuv422", [90, 81, 240, 81]), ("yuv422_yuy2", [81, 90, 81, 240])]
+)
+def test_yuv_red_stays_red(encoding, red):
+    assert to_rgb(image(encoding, [red, red], 2))[0, 0] == pytest.approx([255, 0, 0], abs=2)
+
+
+def test_compressed_colour_and_depth():
+    def compressed(kind, pixels, header=b""):
+        data = header + cv2.imencode(".png", pixels)[1].tobytes()
+        return CompressedImage(format=kind, data=array("B", data))
+
+    assert to_rgb(compressed("png", np.array([[[3, 2, 1]]], np.uint8))).tolist() == [[[1, 2, 3]]]
+    depth = compressed("16UC1; compressedDepth png", np.array([[1500, 0]], np.uint16), bytes(12))
+    np.testing.assert_array_equal(to_depth_m(depth), [[1.5, np.nan]])
+    with pytest.raises(TtqlError, match="not a whole JPEG or PNG"):
+        to_rgb(CompressedImage(format="jpeg", data=array("B", b"\xff\xd8")))

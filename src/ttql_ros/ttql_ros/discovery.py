@@ -14,6 +14,8 @@ DEFAULT_NAMESPACE = "ttql"
 
 # Carries the `discovery` setting to a node, which needs it before it can read its parameters.
 DISCOVERY_VARIABLE = "TTQL_DISCOVERY"
+# A Fast DDS profile that holds on loopback too, since it is one of ours and names no peer.
+DDS_PROFILE_VARIABLE = "TTQL_DDS_PROFILE"
 
 # Each of these can name peers on other computers, whatever the discovery range says.
 _REMOTE_PEERS = (
@@ -40,6 +42,8 @@ def discovery_environment(discovery: str, inherited: Mapping[str, str]) -> dict[
         environment["SKIP_DEFAULT_XML_FILE"] = "1"
         if inherited.get("ROS_DISTRO") == "humble":  # Later distributions warn about this one.
             environment["ROS_LOCALHOST_ONLY"] = "1"
+    if profile := inherited.get(DDS_PROFILE_VARIABLE):
+        environment.setdefault("FASTRTPS_DEFAULT_PROFILES_FILE", profile)
     return environment
 
 
@@ -67,6 +71,18 @@ def name_taken(namespace: str, name: str) -> TtqlError:
     )
 
 
+def private_folder() -> Path:
+    """Return where this user's processes leave notes for each other."""
+    folder = Path(tempfile.gettempdir(), f"ttql-{os.getuid()}")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    return folder
+
+
+def node_file(namespace: str, name: str, suffix: str) -> Path:
+    domain = os.environ.get("ROS_DOMAIN_ID") or "0"
+    return private_folder() / f"{domain}.{namespace.strip('/').replace('/', '.')}.{name}.{suffix}"
+
+
 @contextmanager
 def claimed_name(namespace: str, name: str) -> Iterator[None]:
     """Hold a node's name on this computer, or refuse.
@@ -76,10 +92,7 @@ def claimed_name(namespace: str, name: str) -> Iterator[None]:
     """
     from filelock import FileLock, Timeout  # It loads asyncio, which --help shouldn't wait for.
 
-    folder = Path(tempfile.gettempdir(), f"ttql-{os.getuid()}")
-    folder.mkdir(mode=0o700, exist_ok=True)
-    domain = os.environ.get("ROS_DOMAIN_ID") or "0"
-    lock = FileLock(folder / f"{domain}.{namespace.strip('/').replace('/', '.')}.{name}.lock")
+    lock = FileLock(node_file(namespace, name, "lock"))
     try:
         lock.acquire(timeout=0)
     except Timeout:

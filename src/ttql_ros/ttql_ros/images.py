@@ -1,11 +1,15 @@
-"""sensor_msgs/Image to and from NumPy, for the plain encodings."""
+"""sensor_msgs/Image to and from NumPy, and compressed pictures.
+
+Plain encodings are views. The rest go to OpenCV, as they do in cv_bridge, whose ROS binaries fail
+under NumPy 2. It is loaded only for them, so that the flight guard starts quickly.
+"""
 
 from array import array
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 
 from ttql_ros.errors import TtqlError
@@ -18,6 +22,19 @@ _COLOUR: dict[str, tuple[int, slice | list[int]]] = {
     "bgra8": (4, slice(2, None, -1)),
     "mono8": (1, [0, 0, 0]),
 }
+# Bytes in a pixel, and OpenCV's conversion. It names a Bayer pattern by its second row.
+_CONVERTED = {
+    "bayer_rggb8": (1, "COLOR_BayerBG2RGB"),
+    "bayer_bggr8": (1, "COLOR_BayerRG2RGB"),
+    "bayer_gbrg8": (1, "COLOR_BayerGR2RGB"),
+    "bayer_grbg8": (1, "COLOR_BayerGB2RGB"),
+    "yuv422": (2, "COLOR_YUV2RGB_UYVY"),
+    "uyvy": (2, "COLOR_YUV2RGB_UYVY"),
+    "yuv422_yuy2": (2, "COLOR_YUV2RGB_YUY2"),
+    "yuyv": (2, "COLOR_YUV2RGB_YUY2"),
+}
+# What compressed_depth_image_transport puts before its PNG.
+_DEPTH_HEADER_BYTES = 12
 
 
 def colour_message(rgb: NDArray[np.uint8], header: Header) -> Image:
@@ -28,21 +45,56 @@ def depth_message(depth_m: NDArray[np.float32], header: Header) -> Image:
     return _message(depth_m.astype("<f4", copy=False), "32FC1", header)
 
 
-def to_rgb(image: Image) -> NDArray[np.uint8]:
-    if image.encoding not in _COLOUR:
-        raise TtqlError(f"a colour image is {image.encoding!r}; use one of {', '.join(_COLOUR)}.")
-    channels, rgb = _COLOUR[image.encoding]
-    return _pixels(image, "u1", channels)[:, :, rgb]
+def to_rgb(image: Image | CompressedImage) -> NDArray[np.uint8]:
+    if isinstance(image, CompressedImage):
+        return _decoded(image, 0, "IMREAD_COLOR")[:, :, ::-1]
+    if image.encoding in _COLOUR:
+        channels, rgb = _COLOUR[image.encoding]
+        return _pixels(image, "u1", channels)[:, :, rgb]
+    if image.encoding not in _CONVERTED:
+        known = ", ".join([*_COLOUR, *_CONVERTED])
+        raise TtqlError(f"a colour image is {image.encoding!r}; use one of {known}.")
+    import cv2
+
+    channels, conversion = _CONVERTED[image.encoding]
+    return np.asarray(cv2.cvtColor(_pixels(image, "u1", channels), getattr(cv2, conversion)))
 
 
-def to_depth_m(image: Image) -> NDArray[np.float32]:
-    """Return depth in metres. The 0 with which a 16-bit image marks a hole becomes NaN."""
-    if image.encoding == "32FC1":
-        return _pixels(image, "f4", 1)[:, :, 0].astype(np.float32, copy=False)
-    if image.encoding == "16UC1":
+def to_depth_m(image: Image | CompressedImage, columns: int = 2**16) -> NDArray[np.float32]:
+    """Return depth in metres. The 0 with which a 16-bit image marks a hole becomes NaN.
+
+    A wider image is thinned evenly, to no fewer than `columns`.
+    """
+
+    def thinned(pixels: NDArray[Any]) -> NDArray[Any]:
+        stride = max(pixels.shape[1] // columns, 1)
+        return pixels[stride // 2 :: stride, stride // 2 :: stride]
+
+    compressed = isinstance(image, CompressedImage)
+    encoding = image.format.split(";")[0] if compressed else image.encoding
+    if encoding == "32FC1" and not compressed:
+        return thinned(_pixels(image, "f4", 1)[:, :, 0]).astype(np.float32, copy=False)
+    if encoding not in ("16UC1", "mono16"):
+        kind = "compressed depth image" if compressed else "depth image"
+        raise TtqlError(f"a {kind} is {encoding!r}; use 16UC1, or 32FC1 without compression.")
+    if compressed:
+        depth_mm = _decoded(image, _DEPTH_HEADER_BYTES, "IMREAD_ANYDEPTH")
+    else:
         depth_mm = _pixels(image, "u2", 1)[:, :, 0]
-        return np.where(depth_mm == 0, np.nan, depth_mm / 1000).astype(np.float32)
-    raise TtqlError(f"a depth image is {image.encoding!r}; use 32FC1 or 16UC1.")
+    depth_mm = thinned(depth_mm)
+    depth_m = depth_mm / np.float32(1000)
+    depth_m[depth_mm == 0] = np.nan
+    return depth_m
+
+
+def _decoded(image: CompressedImage, skipped: int, mode: str) -> NDArray[Any]:
+    import cv2
+
+    packed = np.frombuffer(image.data, np.uint8)[skipped:]
+    pixels = cv2.imdecode(packed, getattr(cv2, mode)) if packed.size else None
+    if pixels is None:
+        raise TtqlError(f"a compressed image ({image.format}) is not a whole JPEG or PNG.")
+    return pixels
 
 
 def _message(pixels: NDArray[Any], encoding: str, header: Header) -> Image:

@@ -58,6 +58,9 @@ class VehicleSettings(CameraSettings, MotionSettings, CrashSettings):
     ceiling_m: float | None = Field(None, ge=1, le=50)
     """Height of the ceiling. Unset, it is the world's own. In AirSim it only limits the climb."""
 
+    rehearsal: bool = False
+    """Run the simulator in real time behind the flight guard, as if it were a real drone."""
+
     @field_validator("starts")
     @classmethod
     def _word_or_absolute_path(cls, starts: str) -> str:
