@@ -11,6 +11,7 @@
   <exec_depend>drone_sim</exec_depend>
   <exec_depend>airsim_bridge</exec_depend>
   <exec_depend>gridworld_sim</exec_depend>
+  <exec_depend>flight_guard</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>launch</exec_depend>

@@ -1,0 +1,1 @@
+"""The safety limits between a policy and a real drone, and its driver profiles."""

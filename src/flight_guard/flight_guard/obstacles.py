@@ -1,0 +1,65 @@
+"""What the depth camera has seen nearby, remembered after it has left the picture.
+
+A forward camera loses sight of a wall or a door frame well before the drone is past it.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ttql_ros.lens import Lens, without_holes
+
+Vector = NDArray[np.float64]
+
+# A picture is reduced to about this many blocks across, each as near as its nearest pixel.
+_BLOCKS = 40
+_VOXEL_M = 0.1
+# Depth cameras see nothing nearer than this, so they can't show that it is empty there.
+_BLIND_M = 0.3
+_LEAST_KNOWN_SHARE = 0.3
+
+
+class Obstacles:
+    def __init__(self, reach_m: float) -> None:
+        self._reach_m = reach_m
+        self.points_m: Vector = np.empty((0, 3))
+
+    def clear(self) -> None:
+        self.points_m = np.empty((0, 3))
+
+    def see(
+        self, depth_m: NDArray[np.float32], lens: Lens, position_m: Vector, rotation: Vector
+    ) -> bool:
+        """Take in a picture from a camera that looks along the body's x axis.
+
+        Return False if its middle is mostly holes, so that the way ahead is unknown.
+        """
+        height, width = depth_m.shape
+        size = max(min(width // _BLOCKS, height), 1)
+        rows, columns = height // size, width // size
+        known_m = without_holes(depth_m[: rows * size, : columns * size])
+        middle_m = known_m[height // 4 : height - height // 4, width // 4 : width - width // 4]
+        if np.isnan(middle_m).mean() > 1 - _LEAST_KNOWN_SHARE:
+            return False
+        bands_m = np.fmin.reduce(known_m.reshape(rows, size, -1), axis=1)
+        blocks_m = np.fmin.reduce(bands_m.reshape(rows, columns, size), axis=2)
+
+        # Forget a point once the camera sees as far as it again: it is seen anew, or has gone.
+        ahead_m, left_m, up_m = ((self.points_m - position_m) @ rotation).T
+        visible_m = np.maximum(ahead_m, _BLIND_M)
+        row = np.floor((lens.centre_y - lens.focal_y * up_m / visible_m) * height / size)
+        column = np.floor((lens.centre_x - lens.focal_x * left_m / visible_m) * width / size)
+        in_view = (
+            (ahead_m > _BLIND_M) & (row >= 0) & (row < rows) & (column >= 0) & (column < columns)
+        )
+        measured_m = blocks_m[(row * in_view).astype(int), (column * in_view).astype(int)]
+        near = ahead_m**2 + left_m**2 + up_m**2 < (2 * self._reach_m) ** 2
+        kept_m = self.points_m[near & ~(in_view & (measured_m > ahead_m - _VOXEL_M))]
+
+        row, column = np.nonzero(blocks_m < self._reach_m)
+        left = (lens.centre_x - (column + 0.5) * size / width) / lens.focal_x
+        up = (lens.centre_y - (row + 0.5) * size / height) / lens.focal_y
+        seen_m = np.column_stack([np.ones(len(row)), left, up]) * blocks_m[row, column, None]
+        points_m = np.concatenate([seen_m @ rotation.T + position_m, kept_m])
+        voxels = np.floor(points_m / _VOXEL_M).astype(np.int64) @ np.array([1, 2**20, 2**40])
+        self.points_m = points_m[np.unique(voxels, return_index=True)[1]]
+        return True

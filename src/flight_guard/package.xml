@@ -1,0 +1,23 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>flight_guard</name>
+  <version>0.1.0</version>
+  <description>The safety limits between a policy and a real drone, and its driver profiles.</description>
+  <maintainer email="maintainers@ttql.invalid">The ttql maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>ttql_msgs</exec_depend>
+  <exec_depend>ttql_ros</exec_depend>
+  <exec_depend>diagnostic_msgs</exec_depend>
+  <exec_depend>geometry_msgs</exec_depend>
+  <exec_depend>nav_msgs</exec_depend>
+  <exec_depend>rcl_interfaces</exec_depend>
+  <exec_depend>sensor_msgs</exec_depend>
+  <exec_depend>std_srvs</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-psutil</exec_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>
