@@ -3,6 +3,7 @@
 `ros2` runs the system's Python, which can't see a venv, so nothing of ttql is imported here.
 """
 
+import itertools
 import json
 import os
 import subprocess
@@ -67,8 +68,10 @@ def start_nodes(context: LaunchContext, job: str) -> list[Node]:
 
 
 def node_action(node: dict[str, Any], namespace: str, environment: dict[str, str]) -> Node:
+    exits = itertools.count(1)
+
     def on_exit(event: ProcessExited, context: LaunchContext) -> Shutdown | None:
-        if context.is_shutdown:
+        if context.is_shutdown or next(exits) <= node["restarts"]:
             return None
         if node["ends_run"] and event.returncode == 0:
             return Shutdown(reason="the run is complete")
@@ -85,7 +88,8 @@ def node_action(node: dict[str, Any], namespace: str, environment: dict[str, str
         namespace=namespace,
         parameters=[parameters],
         remappings=list(node["remappings"].items()),
-        env=environment,
+        env=environment | node["environment"],
+        respawn=node["restarts"] > 0,
         output="screen",
         sigterm_timeout=str(node["stop_timeout_s"]),
         on_exit=on_exit,

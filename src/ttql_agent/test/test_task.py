@@ -94,7 +94,7 @@ def test_a_frame_is_the_whole_picture_squeezed_or_its_centre():
 def test_only_a_crash_terminates(depth_m, step, interrupted, expected):
     rgb, depth = np.zeros((72, 128, 3), np.uint8), np.full((72, 128), depth_m, np.float32)
     outcome = judge(rgb, depth, False, interrupted, step, OutcomeSettings(episode_steps=10))
-    assert outcome[1:] == pytest.approx(expected)
+    assert outcome[1:4] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("preset", ["fast", "paper"])

@@ -10,9 +10,10 @@ from typing import Any, NoReturn
 from airsim_bridge.settings import StandinSettings
 from ttql_agent.graph import Graph, describe_graph
 from ttql_agent.jobs import JOBS
-from ttql_agent.settings.drone import EvaluationSettings
+from ttql_agent.jobs.job import job_settings
+from ttql_agent.settings.drone import DroneSettings, EvaluationSettings
 from ttql_agent.settings.gridworld import GridworldSettings
-from ttql_agent.settings.layers import parse_assignments, resolve
+from ttql_agent.settings.layers import chosen_values, parse_assignments, resolve
 from ttql_agent.settings.manual import describe_settings
 from ttql_agent.settings.sweep import read_sweep
 from ttql_ros.discovery import claimed_name
@@ -47,7 +48,7 @@ class _Parser(argparse.ArgumentParser):
 
 def _checked_settings(arguments: argparse.Namespace) -> Any:
     job = JOBS[arguments.job]
-    settings = resolve(job.settings, parse_assignments(arguments.settings))
+    settings = job_settings(job, parse_assignments(arguments.settings))
     job.check(settings)
     return settings
 
@@ -108,6 +109,15 @@ def _sweep(arguments: argparse.Namespace, stop: StopRequest) -> int:
     return 0
 
 
+def _doctor(arguments: argparse.Namespace, stop: StopRequest) -> int:
+    from ttql_agent.doctor import examine
+
+    chosen = chosen_values(DroneSettings, parse_assignments(arguments.settings))
+    # Nothing flies, so the mode need not be named.
+    mode = "fly" if "policy" in chosen else "train"
+    return examine(job_settings(JOBS["drone"], {"mode": mode, **chosen}), stop)
+
+
 def _parser() -> _Parser:
     parser = _Parser(prog="ttql", description="Transfer reinforcement learning for camera drones.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -150,6 +160,8 @@ def _parser() -> _Parser:
         help="gridworld_paper: the experiments of Ikeda et al., in 100 trials on three maps",
     )
     sweep.takes_settings(GridworldSettings)
+    doctor = add_command("doctor", _doctor, "check the installation and a drone backend")
+    doctor.takes_settings(DroneSettings)
     return parser
 
 

@@ -1,11 +1,20 @@
 """The one description of a graph, which both `ttql up` and the launch files start."""
 
 import os
+import shutil
+import sys
 from dataclasses import dataclass, field
 from typing import Any
 
+from ttql_agent.settings.layers import CONFIG
 from ttql_agent.settings.run import GraphSettings
-from ttql_ros.discovery import discovery_environment
+from ttql_ros.discovery import DDS_PROFILE_VARIABLE, discovery_environment
+from ttql_ros.errors import TtqlError
+
+LARGE_IMAGES = (CONFIG / "dds" / "large_images.xml").resolve()
+_LARGE_SEGMENT_BYTES = 2**24
+# A few such pictures fit in Fast DDS's own segment of 512 KB.
+_SMALL_PICTURE_BYTES = 150_000
 
 
 @dataclass(frozen=True)
@@ -18,6 +27,10 @@ class NodeSpec:
     """When this node succeeds, the run is complete. Any other node's exit is a failure."""
     stop_timeout_s: float = 5.0
     """How long it may take to stop before it is killed."""
+    restarts: int = 0
+    """How often it is started again before its exit counts as a failure."""
+    environment: dict[str, str] = field(default_factory=dict)
+    """Variables for this node alone."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +39,18 @@ class Graph:
     environment: dict[str, str | None]
     """Changes to the nodes' environment. None removes a variable."""
     nodes: list[NodeSpec]
+
+
+def picture_environment(picture_bytes: int) -> dict[str, str]:
+    """Return what a node needs in order to publish pictures of this size without stalling."""
+    if picture_bytes <= _SMALL_PICTURE_BYTES:
+        return {}
+    if sys.platform == "linux" and shutil.disk_usage("/dev/shm").free < 1.5 * _LARGE_SEGMENT_BYTES:
+        raise TtqlError(
+            "large pictures need 24 MB free in /dev/shm. Free some (`fastdds shm clean` removes "
+            "what killed nodes left), or lower camera_width and camera_height."
+        )
+    return {DDS_PROFILE_VARIABLE: str(LARGE_IMAGES)}
 
 
 def describe_graph(job: str, settings: GraphSettings, task_nodes: list[NodeSpec]) -> Graph:

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from ttql_agent.graph import Graph, NodeSpec
@@ -25,11 +26,15 @@ def run_graph(graph: Graph, stop: StopRequest) -> int:
     merged = {**os.environ, **graph.environment}
     environment = {name: value for name, value in merged.items() if value is not None}
     children: Children = []
+
+    def start(number: int) -> subprocess.Popen[bytes]:
+        own = environment | graph.nodes[number].environment
+        return subprocess.Popen(commands[number], env=own, preexec_fn=_tie_to_parent)
+
     try:
-        for node, command in zip(graph.nodes, commands, strict=True):
-            process = subprocess.Popen(command, env=environment, preexec_fn=_tie_to_parent)
-            children.append((node, process))
-        return _watch(children, stop)
+        for number, node in enumerate(graph.nodes):
+            children.append((node, start(number)))
+        return _watch(children, start, stop)
     finally:
         _stop_all(children)
 
@@ -60,18 +65,26 @@ def _tie_to_parent() -> None:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
 
 
-def _watch(children: Children, stop: StopRequest) -> int:
+def _watch(
+    children: Children, start: Callable[[int], subprocess.Popen[bytes]], stop: StopRequest
+) -> int:
+    restarts = [node.restarts for node, _ in children]
     while True:
-        ended = [(node, child.returncode) for node, child in children if child.poll() is not None]
+        statuses = [child.poll() for _, child in children]
         if stop:
             return stop.exit_status
-        for node, status in ended:
-            if not node.ends_run or status != 0:
-                how = f"signal {-status}" if status < 0 else f"status {status}"
-                print(f"ttql: {node.executable} ended with {how}; stopping.", file=sys.stderr)
+        for number, ((node, _), status) in enumerate(zip(children, statuses, strict=True)):
+            if status is None:
+                continue
+            if node.ends_run and status == 0:
+                return 0
+            how = f"signal {-status}" if status < 0 else f"status {status}"
+            next_step = "restarting it" if restarts[number] else "stopping"
+            print(f"ttql: {node.executable} ended with {how}; {next_step}.", file=sys.stderr)
+            if not restarts[number]:
                 return 1
-        if ended:
-            return 0
+            restarts[number] -= 1
+            children[number] = node, start(number)
         time.sleep(_POLL_S)
 
 
@@ -79,7 +92,7 @@ def _stop_all(children: Children) -> None:
     began = time.monotonic()
     for _, child in children:
         child.terminate()
-    for node, child in children:
+    for node, child in sorted(children, key=lambda each: each[0].stop_timeout_s):
         try:
             child.wait(max(began + node.stop_timeout_s - time.monotonic(), 0))
         except subprocess.TimeoutExpired:

@@ -1,5 +1,6 @@
 """The drone job."""
 
+from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -8,9 +9,10 @@ from gymnasium import Env, Space
 
 from airsim_bridge.settings import BridgeSettings
 from drone_sim.settings import SimulatorSettings
-from ttql_agent.graph import NodeSpec
+from ttql_agent.graph import NodeSpec, picture_environment
 from ttql_agent.settings.drone import DroneSettings
-from ttql_agent.task.settings import ActionSettings, OutcomeSettings
+from ttql_agent.task.settings import ActionSettings, LiveSettings, OutcomeSettings
+from ttql_ros.errors import TtqlError
 from ttql_ros.settings import Section
 from ttql_ros.stopping import StopRequest
 
@@ -24,18 +26,31 @@ class DroneJob:
     summary = "deep Target Transfer Q-learning on a camera drone"
     settings = DroneSettings
 
+    def defaults(self, chosen: Mapping[str, Any]) -> dict[str, Any]:
+        from ttql_agent.runs.drone_defaults import implied_defaults
+
+        return implied_defaults(chosen)
+
     def check(self, settings: DroneSettings) -> None:
         from ttql_agent.runs.drone_checks import check_drone_run
 
         check_drone_run(settings)
 
     def task_nodes(self, settings: DroneSettings) -> list[NodeSpec]:
-        vehicle, section = _VEHICLE_NODES[settings.backend]
-        return [
-            NodeSpec(vehicle, vehicle, settings.values_of(section)),
-            NodeSpec("ttql_agent", "depth_reward", settings.values_of(OutcomeSettings)),
-            NodeSpec("ttql_agent", "velocity_commander", settings.values_of(ActionSettings)),
-        ]
+        nodes = [] if settings.is_real else [_vehicle_node(settings)]
+        reward = NodeSpec("ttql_agent", "depth_reward", settings.values_of(OutcomeSettings))
+        commander = NodeSpec("ttql_agent", "velocity_commander", settings.values_of(ActionSettings))
+        if not settings.real_time:
+            return [*nodes, reward, commander]
+        guard = settings.guard()
+        reward.parameters.update(settings.values_of(LiveSettings) | guard.values_of(LiveSettings))
+        commander.remappings["cmd_vel"] = "flight_guard/cmd_vel"
+        # It stops last, after the learner has saved.
+        parameters = guard.values_of(type(guard))
+        nodes.append(
+            NodeSpec("flight_guard", "flight_guard", parameters, restarts=3, stop_timeout_s=35)
+        )
+        return [*nodes, reward] if guard.shadow else [*nodes, reward, commander]
 
     def spaces(self, settings: DroneSettings) -> tuple[Space[Any], Space[Any]]:
         from ttql_agent.task.drone_env import drone_spaces
@@ -45,13 +60,29 @@ class DroneJob:
     def run(
         self, settings: DroneSettings, stop: StopRequest, env: Env[Any, Any] | None = None
     ) -> Path:
-        from ttql_agent.runs.drone_run import run_drone
-        from ttql_agent.task.airsim_graph import AirSimGraph
         from ttql_agent.task.drone_env import DroneEnv
 
         if env is None:
+            if settings.real_time:
+                raise TtqlError("a flight in real time needs the flight guard: use `ttql up`.")
             env = DroneEnv(settings, stop=stop)
         elif settings.backend == "airsim":
-            env = AirSimGraph(env, settings, settings.step_timeout_s)
+            from ttql_agent.task.airsim_graph import AirSimGraph
+
+            env = AirSimGraph(env, settings)
         with closing(env):
-            return run_drone(settings, stop, env)
+            if settings.mode == "train":
+                from ttql_agent.runs.drone_run import run_drone
+
+                return run_drone(settings, stop, env)
+            from ttql_agent.runs.policy_run import run_policy
+
+            return run_policy(settings, stop, env)
+
+
+def _vehicle_node(settings: DroneSettings) -> NodeSpec:
+    name, section = _VEHICLE_NODES[settings.backend]
+    depth_bytes = 4 * settings.camera_width * settings.camera_height
+    return NodeSpec(
+        name, name, settings.values_of(section), environment=picture_environment(depth_bytes)
+    )

@@ -1,5 +1,6 @@
 """The gridworld job."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,9 @@ from ttql_ros.stopping import StopRequest
 class GridworldJob:
     summary = "tabular Q-learning with a transfer rate, in a gridworld"
     settings = GridworldSettings
+
+    def defaults(self, chosen: Mapping[str, Any]) -> dict[str, Any]:
+        return {}
 
     def check(self, settings: GridworldSettings) -> None:
         from ttql_agent.runs.folder import check_unused

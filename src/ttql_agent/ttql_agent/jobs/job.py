@@ -1,11 +1,13 @@
 """What a job provides."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Protocol
 
 from gymnasium import Env, Space
 
 from ttql_agent.graph import NodeSpec
+from ttql_agent.settings.layers import chosen_values, resolve
 from ttql_ros.settings import SectionT
 from ttql_ros.stopping import StopRequest
 
@@ -15,6 +17,9 @@ class Job(Protocol[SectionT]):
 
     summary: str
     settings: type[SectionT]
+
+    def defaults(self, chosen: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the defaults that the user's choices imply. They override the preset."""
 
     def check(self, settings: SectionT) -> None:
         """Refuse a run that can't succeed, before anything has started."""
@@ -27,3 +32,8 @@ class Job(Protocol[SectionT]):
 
     def run(self, settings: SectionT, stop: StopRequest, env: Env[Any, Any] | None = None) -> Path:
         """Learn on `env`, or in this process. Print the result and return the run folder."""
+
+
+def job_settings(job: Job[SectionT], given: Mapping[str, Any]) -> SectionT:
+    chosen = chosen_values(job.settings, given)
+    return resolve(job.settings, chosen, job.defaults(chosen))

@@ -1,6 +1,6 @@
 """Q-learning's target, and the gate of Target Transfer Q-learning (Jedlicka and Guy, 2.4).
 
-The functions take one transition or an array of them.
+The functions take one transition or an array of them. For a transition of k steps, gamma is γ^k.
 """
 
 from typing import TypeVar
@@ -13,13 +13,13 @@ from ttql_agent.learning.settings import Gate
 Number = TypeVar("Number", float, NDArray[np.float32])
 
 
-def q_target(reward: Number, terminated: Number, next_value: Number, gamma: float) -> Number:
+def q_target(reward: Number, terminated: Number, next_value: Number, gamma: Number) -> Number:
     """Return r + γ max Q(s′, ·) (eq. 3). A truncated episode still bootstraps."""
     return reward + gamma * (1 - terminated) * next_value
 
 
 def bellman_error(
-    value: Number, reward: Number, terminated: Number, next_value: Number, gamma: float
+    value: Number, reward: Number, terminated: Number, next_value: Number, gamma: Number
 ) -> Number:
     """Return the term of eq. 6, where Q(s, a) and max Q(s′, ·) come from the same function."""
     return abs(value - q_target(reward, terminated, next_value, gamma))

@@ -7,9 +7,11 @@ from rclpy.node import Node
 from sensor_msgs.msg import Image
 from ttql_msgs.msg import Step, VehicleState
 
+from ttql_agent.nodes.live_reward import LiveReward
+from ttql_agent.nodes.step_message import step_message
 from ttql_agent.task.outcome import judge
-from ttql_agent.task.settings import OutcomeSettings
-from ttql_ros.images import colour_message, to_depth_m, to_rgb
+from ttql_agent.task.settings import LiveSettings, OutcomeSettings
+from ttql_ros.images import to_depth_m, to_rgb
 from ttql_ros.node import LOCK_STEP_QOS, Host, run_node
 
 _INPUTS = {"camera/image_raw": Image, "depth/image_raw": Image, "vehicle_state": VehicleState}
@@ -34,23 +36,14 @@ class DepthReward:
     def _step(self, colour: Image, depth: Image, state: VehicleState) -> Step:
         rgb, depth_m = to_rgb(colour), to_depth_m(depth)
         outcome = judge(rgb, depth_m, state.collided, state.interrupted, state.step, self._settings)
-        return Step(
-            header=state.header,
-            episode=state.episode,
-            step=state.step,
-            image=colour_message(outcome.observation, colour.header),
-            reward=outcome.reward,
-            terminated=outcome.terminated,
-            truncated=outcome.truncated,
-            interrupted=state.interrupted,
-            position=state.position,
-            distance_m=state.distance_m,
-            collided=state.collided,
-        )
+        return step_message(outcome, state, colour.header)
 
 
 def serve(host: Host) -> None:
-    DepthReward(host.node, host.settings(OutcomeSettings))
+    if "image_topic" in host.given_parameters():
+        LiveReward(host.node, host.settings(LiveSettings))
+    else:
+        DepthReward(host.node, host.settings(OutcomeSettings))
     host.spin()
 
 

@@ -1,8 +1,8 @@
 """The `learner` node: any job's run, with the graph as its environment."""
 
 from ttql_agent.jobs import JOBS
+from ttql_agent.jobs.job import job_settings
 from ttql_agent.nodes.ros_env import RosEnv
-from ttql_agent.settings.layers import resolve
 from ttql_ros.errors import TtqlError
 from ttql_ros.node import Host, run_node
 
@@ -13,9 +13,9 @@ def serve(host: Host) -> None:
     if name not in JOBS:
         raise TtqlError(f"job is {name!r}, but it should be {' or '.join(JOBS)}.")
     job = JOBS[name]
-    settings = resolve(job.settings, given)
+    settings = job_settings(job, given)
     host.declare(settings)
-    env = RosEnv(host, *job.spaces(settings), settings.step_timeout_s)
+    env = RosEnv(host, *job.spaces(settings), settings.patience_s, settings.longest_resend_s)
     job.run(settings, host.stop, env)
 
 

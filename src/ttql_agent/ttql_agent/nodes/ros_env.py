@@ -2,6 +2,7 @@
 
 import secrets
 import time
+from collections import deque
 from collections.abc import Callable
 from typing import Any
 
@@ -20,7 +21,7 @@ from ttql_ros.node import LOCK_STEP_QOS, Host
 
 # The wait before a resend doubles, so a slow simulator isn't flooded.
 _FIRST_RESEND_S = 0.1
-_LAST_RESEND_S = 2.0
+_OPEN_CALLS = 1_000
 
 
 class RosEnv(KeyedEnv):
@@ -32,9 +33,11 @@ class RosEnv(KeyedEnv):
         observation_space: Space[Any],
         action_space: Space[Any],
         timeout_s: float = 30.0,
+        longest_resend_s: float = 2.0,
     ) -> None:
         self.observation_space, self.action_space = observation_space, action_space
-        self._host, self._timeout_s = host, timeout_s
+        self._host, self._timeout_s, self._longest_resend_s = host, timeout_s, longest_resend_s
+        self._silence_s = 0.0
         self._newest = Step()
         self._actions = host.node.create_publisher(Action, "action", LOCK_STEP_QOS)
         self._reset = host.node.create_client(Reset, "reset")
@@ -48,14 +51,22 @@ class RosEnv(KeyedEnv):
         self._check_alone()
         self._key = run_seed, episode = self._next_episode(seed, options)
         request = Reset.Request(seed=run_seed, episode=episode, request_id=secrets.randbits(63) + 1)
-        calls: list[Any] = []
+        calls: deque[Any] = deque()
+        first_ns = 0
 
-        def first_step_arrived() -> bool:
-            stamp = self._newest.header.stamp
-            return any(call.done() and call.result().stamp == stamp for call in calls)
+        def on_answer(call: Any) -> None:
+            nonlocal first_ns
+            if not (first_ns := to_nanoseconds(call.result().stamp)):
+                self._silence_s = 0.0  # The guard is waiting for the operator, who has no deadline.
+
+        def ask() -> None:
+            calls.append(self._reset.call_async(request))
+            calls[-1].add_done_callback(on_answer)
+            if len(calls) > _OPEN_CALLS:
+                self._reset.remove_pending_request(calls.popleft())
 
         try:
-            self._wait(first_step_arrived, lambda: calls.append(self._reset.call_async(request)))
+            self._wait(lambda: 0 < first_ns == to_nanoseconds(self._newest.header.stamp), ask)
         finally:
             for call in calls:
                 self._reset.remove_pending_request(call)
@@ -92,6 +103,7 @@ class RosEnv(KeyedEnv):
             distance_m=step.distance_m,
             collided=step.collided,
             interrupted=step.interrupted,
+            unscored=step.unscored,
         )
         if isinstance(self.observation_space, spaces.Discrete):
             return step.state, dict(info)
@@ -106,9 +118,9 @@ class RosEnv(KeyedEnv):
     def _wait(self, done: Callable[[], bool], send: Callable[[], object] = lambda: None) -> None:
         """Send, and send again now and then, until done."""
         now = resend_at = time.monotonic()
-        waited_s, pause_s = 0.0, _FIRST_RESEND_S
+        self._silence_s, pause_s = 0.0, min(_FIRST_RESEND_S, self._longest_resend_s)
         while not done():
-            if waited_s > self._timeout_s:
+            if self._silence_s > self._timeout_s:
                 cause = " and no ".join(self._missing()) or "answer on `step`"
                 namespace = self._host.node.get_namespace()
                 raise TtqlError(
@@ -117,11 +129,11 @@ class RosEnv(KeyedEnv):
                 )
             if now >= resend_at:
                 send()
-                resend_at, pause_s = now + pause_s, min(2 * pause_s, _LAST_RESEND_S)
-            self._host.spin_once()
+                resend_at, pause_s = now + pause_s, min(2 * pause_s, self._longest_resend_s)
+            self._host.spin_once(resend_at - now)
             # Capped, so that time spent suspended (Ctrl-Z) doesn't count as the graph's silence.
             before, now = now, time.monotonic()
-            waited_s += min(now - before, 1.0)
+            self._silence_s += min(now - before, 1.0)
 
     def _missing(self) -> list[str]:
         present = {

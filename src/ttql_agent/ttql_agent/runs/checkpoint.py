@@ -4,14 +4,17 @@ It is a safetensors file, so opening one never runs code. Reading its settings n
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from safetensors import SafetensorError, safe_open
 
+from ttql_agent.learning.architectures import LAYOUTS
+from ttql_agent.learning.settings import ComputeSettings
 from ttql_agent.runs.folder import CHECKPOINT, write_whole
 from ttql_agent.settings.drone import DroneSettings
+from ttql_agent.task.actions import ACTION_GRID
 from ttql_ros.errors import TtqlError
 
 if TYPE_CHECKING:
@@ -61,3 +64,14 @@ def stored_weights(folder: Path) -> dict[str, "Tensor"]:
         for name, tensor in load_file(folder / CHECKPOINT).items()
         if name.startswith(_NETWORK)
     }
+
+
+def stored_policy(folder: Path, settings: ComputeSettings) -> Callable[[Any], int]:
+    """Return the run's greedy policy."""
+    from ttql_agent.learning.compute import QFunction, set_up_compute
+    from ttql_agent.learning.networks import QNetwork
+
+    learnt = stored_settings(folder)
+    network = QNetwork(LAYOUTS[learnt.network], learnt.frame_shape, ACTION_GRID)
+    network.load_state_dict(stored_weights(folder))
+    return QFunction(network, set_up_compute(settings)).best_action

@@ -5,8 +5,9 @@ from pathlib import Path
 import psutil
 
 from ttql_agent.learning.replay import replay_bytes
+from ttql_agent.runs.checkpoint import stored_settings
 from ttql_agent.runs.folder import check_unused
-from ttql_agent.runs.source import check_source
+from ttql_agent.runs.source import check_policy, check_source
 from ttql_agent.settings.drone import STOCK, DroneSettings
 from ttql_agent.task.actions import ACTIONS
 from ttql_agent.task.vehicles import open_vehicle, warn_of_unused_settings
@@ -15,10 +16,16 @@ from ttql_ros.errors import TtqlError
 
 def check_drone_run(settings: DroneSettings) -> None:
     check_unused(settings.out)
-    if settings.source != STOCK:
-        check_source(Path(settings.source), settings)
-    _check_memory(settings)
-    open_vehicle(settings).close()
+    if settings.policy:
+        check_policy(settings.policy, stored_settings(settings.policy), settings)
+    else:
+        if settings.source != STOCK:
+            check_source(Path(settings.source), settings)
+        _check_memory(settings)
+    if settings.real_time:
+        settings.check_drone()
+    if not settings.is_real:
+        open_vehicle(settings).close()
     warn_of_unused_settings(settings)
     if settings.device.startswith("cuda"):
         from ttql_agent.learning.compute import set_up_compute

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from ttql_agent.runs.checkpoint import stored_settings, stored_weights
+from ttql_agent.runs.checkpoint import stored_policy, stored_settings
 from ttql_agent.runs.evaluation import (
     Policy,
     evaluation_defaults,
@@ -22,7 +22,7 @@ from ttql_agent.runs.folder import (
 from ttql_agent.runs.source import check_policy
 from ttql_agent.settings.drone import DroneSettings, EvaluationSettings
 from ttql_agent.settings.layers import resolve
-from ttql_agent.task.actions import ACTION_GRID, ACTIONS
+from ttql_agent.task.actions import ACTIONS
 from ttql_agent.task.vehicles import OWN_SETTINGS, warn_of_unused_settings
 from ttql_ros.errors import TtqlError
 from ttql_ros.stopping import StopRequest
@@ -39,7 +39,7 @@ def evaluate(name: str, given: Mapping[str, str], stop: StopRequest) -> None:
     check_unused(settings.out)
     if run and learnt:
         check_policy(run, learnt, settings)
-        policy = _greedy_policy(run, learnt, settings)
+        policy = stored_policy(run, settings)
     else:
         policy = random_policy(settings.seed) if name == "random" else _constant_policy(name)
 
@@ -59,7 +59,7 @@ def _resolved(given: Mapping[str, str], learnt: DroneSettings | None) -> Evaluat
     """Start from the run's settings. On another backend, its world and starts don't apply."""
     defaults = evaluation_defaults(learnt)
     if learnt:
-        of_the_world = {*OWN_SETTINGS[learnt.backend], "starts", "ceiling_m"}
+        of_the_world = {*OWN_SETTINGS.get(learnt.backend, ()), "starts", "ceiling_m"}
         portable = {name: value for name, value in defaults.items() if name not in of_the_world}
         elsewhere = resolve(EvaluationSettings, given, portable | {"starts": "random"})
         if elsewhere.backend != learnt.backend:
@@ -72,14 +72,3 @@ def _constant_policy(name: str) -> Policy:
     if name not in actions:
         raise TtqlError(f"{name} is no action. Use {_CONSTANT}0 to {_CONSTANT}{ACTIONS - 1}.")
     return lambda _: actions[name]
-
-
-def _greedy_policy(run: Path, learnt: DroneSettings, settings: EvaluationSettings) -> Policy:
-    # Only a network needs torch, which takes seconds to load.
-    from ttql_agent.learning.architectures import LAYOUTS
-    from ttql_agent.learning.compute import QFunction, set_up_compute
-    from ttql_agent.learning.networks import QNetwork
-
-    network = QNetwork(LAYOUTS[learnt.network], learnt.frame_shape, ACTION_GRID)
-    network.load_state_dict(stored_weights(run))
-    return QFunction(network, set_up_compute(settings)).best_action

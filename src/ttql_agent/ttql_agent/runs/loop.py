@@ -49,7 +49,9 @@ def run_episodes(
                 total += 1
                 episode_reward += float(reward)
                 ended = terminated or truncated
-                if not info.get("interrupted"):
+                if info.get("interrupted") or info.get("unscored"):
+                    agent.begin_episode(observation)  # Nothing links it to the frame before.
+                else:
                     agent.learn(action, float(reward), terminated, observation)
                 on_step()
         except (Stopped, TtqlError):

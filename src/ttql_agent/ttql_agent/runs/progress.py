@@ -36,5 +36,9 @@ class Progress:
         """Units a second."""
         return (self._done - self._timed_from) / max(self._latest - self._timed_since, 1e-9)
 
+    @property
+    def elapsed_s(self) -> float:
+        return self._latest - self._began
+
     def close(self) -> None:
         self._bar.close()

@@ -21,6 +21,8 @@ _MEANING = ("framing", "fov_deg", "step_m", "turn_step_deg", "climb_step_deg")
 _CAMERA = ("camera_width", "camera_height")
 # The gate compares Bellman errors, so both functions must value the same rewards alike.
 _VALUE = ("gamma", "depth_cap_m")
+# What a policy must be flown with.
+POLICY_VIEW = (*_INPUT, *_MEANING, *_CAMERA)
 
 
 def check_source(folder: Path, settings: DroneSettings) -> None:

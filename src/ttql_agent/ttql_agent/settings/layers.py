@@ -29,14 +29,19 @@ def preset_values(model: type[Section], preset: str) -> dict[str, Any]:
     return {name: value for name, value in values.items() if name in model.model_fields}
 
 
+def chosen_values(model: type[Section], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Return what the user has set, in the params file or by name."""
+    chosen = dict(given)
+    if params_file := chosen.pop(PARAMS_FILE, None):
+        return _read_params(Path(params_file).expanduser(), model) | chosen
+    return chosen
+
+
 def resolve(
     model: type[SectionT], given: Mapping[str, Any], defaults: Mapping[str, Any] | None = None
 ) -> SectionT:
     """Return validated settings. `defaults` go between the preset and the params file."""
-    chosen = dict(given)
-    if params_file := chosen.pop(PARAMS_FILE, None):
-        chosen = _read_params(Path(params_file).expanduser(), model) | chosen
-    chosen = {**(defaults or {}), **chosen}
+    chosen = {**(defaults or {}), **chosen_values(model, given)}
     if field := model.model_fields.get("preset"):
         preset = str(chosen.get("preset", field.default)).strip().lower()
         if preset not in (presets := choices(field.annotation)):

@@ -26,6 +26,15 @@ class GraphSettings(Section):
     step_timeout_s: float = Field(30.0, gt=0, le=86_400)
     """How long the learner waits for the other nodes, at the start and for each step."""
 
+    @property
+    def patience_s(self) -> float:
+        """How long the learner really waits."""
+        return self.step_timeout_s
+
+    @property
+    def longest_resend_s(self) -> float:
+        return 2.0
+
     @field_validator("namespace")
     @classmethod
     def _is_a_ros_name(cls, namespace: str) -> str:

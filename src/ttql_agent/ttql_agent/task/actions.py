@@ -11,6 +11,15 @@ ACTION_GRID = (GRID, GRID)
 ACTIONS = GRID * GRID
 
 
+def describe_action(action: int, settings: ActionSettings) -> str:
+    row, column = divmod(action, GRID)
+    left_deg = (GRID // 2 - column) * settings.turn_step_deg
+    up_deg = (GRID // 2 - row) * settings.climb_step_deg
+    turn = f"{abs(left_deg):.0f}° {'left' if left_deg > 0 else 'right'}" if left_deg else "ahead"
+    climb = f"{abs(up_deg):.0f}° {'up' if up_deg > 0 else 'down'}" if up_deg else "level"
+    return f"{turn}, {climb} (action {action})"
+
+
 def action_velocity(
     action: int, settings: ActionSettings, seed: int, episode: int, step: int
 ) -> BodyVelocity:

@@ -9,15 +9,11 @@ from airsim_bridge.settings import AirSimSettings
 
 
 class AirSimGraph(gymnasium.Wrapper[Any, Any, Any, Any]):
-    """Keeps other runs off the simulator until it is closed, and waits out its absences."""
+    """Keeps other runs off the simulator until it is closed."""
 
-    def __init__(
-        self, env: gymnasium.Env[Any, Any], settings: AirSimSettings, step_timeout_s: float
-    ) -> None:
+    def __init__(self, env: gymnasium.Env[Any, Any], settings: AirSimSettings) -> None:
         super().__init__(env)
         self._claim = claim_simulator(settings)
-        # The learner must outwait the bridge, which knows why the simulator is silent.
-        env.set_wrapper_attr("_timeout_s", step_timeout_s + settings.outage_s)
 
     def close(self) -> None:
         self._claim.release()

@@ -47,7 +47,7 @@ class DroneEnv(KeyedEnv):
         self._vehicle.move(velocity, self._settings.period_s)
         self._step += 1
         outcome, info = self._observe()
-        return (*outcome, info)
+        return outcome.observation, outcome.reward, outcome.terminated, outcome.truncated, info
 
     def render(self) -> Any:
         """Return the camera's whole picture."""
@@ -66,5 +66,6 @@ class DroneEnv(KeyedEnv):
             distance_m=frame.distance_m,
             collided=frame.collided,
             interrupted=frame.interrupted,
+            unscored=outcome.unscored,
         )
         return outcome, dict(info)

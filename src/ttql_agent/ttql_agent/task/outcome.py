@@ -1,5 +1,6 @@
 """From what the vehicle senses to what the learner hears."""
 
+import math
 from typing import NamedTuple, TypedDict
 
 import cv2
@@ -9,6 +10,8 @@ from numpy.typing import NDArray
 from ttql_agent.task.reward import depth_reward
 from ttql_agent.task.settings import OutcomeSettings
 
+_UNKNOWN_M = np.full((1, 1), np.nan, np.float32)
+
 
 class StepInfo(TypedDict):
     """The `info` of a step, in-process and over ROS."""
@@ -17,6 +20,7 @@ class StepInfo(TypedDict):
     distance_m: float
     collided: bool
     interrupted: bool
+    unscored: bool
 
 
 class Outcome(NamedTuple):
@@ -24,6 +28,8 @@ class Outcome(NamedTuple):
     reward: float
     terminated: bool
     truncated: bool
+    unscored: bool = False
+    """There was no depth to judge by."""
 
 
 def prepare_frame(rgb: NDArray[np.uint8], settings: OutcomeSettings) -> NDArray[np.uint8]:
@@ -36,7 +42,7 @@ def prepare_frame(rgb: NDArray[np.uint8], settings: OutcomeSettings) -> NDArray[
 
 def judge(
     rgb: NDArray[np.uint8],
-    depth_m: NDArray[np.float32],
+    depth_m: NDArray[np.float32] | None,
     collided: bool,
     interrupted: bool,
     step: int,
@@ -46,6 +52,9 @@ def judge(
     observation = prepare_frame(rgb, settings)
     if step == 0 or interrupted:
         return Outcome(observation, 0.0, terminated=False, truncated=step > 0)
+    depth_m = _UNKNOWN_M if depth_m is None else depth_m
     score = depth_reward(depth_m, collided, settings.crash_distance_m, settings.depth_cap_m)
     truncated = not score.crashed and step >= settings.episode_steps
+    if math.isnan(score.reward):
+        return Outcome(observation, 0.0, False, truncated, unscored=True)
     return Outcome(observation, score.reward, score.crashed, truncated)

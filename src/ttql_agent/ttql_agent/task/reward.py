@@ -11,6 +11,7 @@ from ttql_ros.vehicle import CRASH_DISTANCE_M, LEVELS_PER_M
 
 CRASH_REWARD = -1.0
 _NEAREST_SHARE = 0.05
+_LEAST_KNOWN_SHARE = 0.2
 
 
 class DepthReward(NamedTuple):
@@ -29,7 +30,10 @@ def depth_reward(
     crash_distance_m: float = CRASH_DISTANCE_M,
     cap_m: float = DEPTH_CAP_M,
 ) -> DepthReward:
-    """Score a depth image in metres, with row 0 on top. Pixels that are NaN are left out."""
+    """Score a depth image in metres, with row 0 on top.
+
+    Pixels that are NaN are left out. A window that is nearly all NaN scores NaN, and is no crash.
+    """
     capped_m = np.asarray(depth_m).clip(0, cap_m)
     height, width = capped_m.shape
     # The windows are 1/n of the picture each way, so open scenes get smaller ones.
@@ -57,7 +61,9 @@ def _mean(pixels: NDArray[np.floating]) -> float:
 def _nearest_m(window_m: NDArray[np.floating]) -> float:
     """Return the mean of the window's nearest twentieth, and 0 for an empty window."""
     known_m = _known(window_m)
-    if known_m.size == 0:
+    if window_m.size == 0:
         return 0.0
+    if known_m.size < _LEAST_KNOWN_SHARE * window_m.size:
+        return math.nan
     count = max(round(_NEAREST_SHARE * known_m.size), 1)
     return float(np.partition(known_m, count - 1)[:count].sum(dtype=np.float64)) / count

@@ -7,7 +7,8 @@ from pydantic import Field, model_validator
 
 from airsim_bridge.settings import BridgeSettings
 from drone_sim.settings import SimulatorSettings
-from ttql_ros.vehicle import LEVELS_PER_M, CrashSettings, MotionSettings
+from ttql_ros.lens import SensorSettings
+from ttql_ros.vehicle import LEVELS_PER_M, CameraSettings, CrashSettings, MotionSettings
 
 DEPTH_CAP_M = 50 / LEVELS_PER_M
 
@@ -46,6 +47,13 @@ class OutcomeSettings(CrashSettings):
         return self.frame_height, self.frame_width, 3
 
 
+class LiveSettings(OutcomeSettings, CameraSettings, SensorSettings):
+    """The parameters of depth_reward in real time. The camera is the one that the policy knows."""
+
+    stale_s: float = Field(0.35, gt=0)
+    """Depth that is older than this scores nothing."""
+
+
 class FlightSettings(ActionSettings, OutcomeSettings, BridgeSettings, SimulatorSettings):
     """All that defines the drone's task."""
 
@@ -57,7 +65,7 @@ class FlightSettings(ActionSettings, OutcomeSettings, BridgeSettings, SimulatorS
         """What results call the world that is flown."""
         if self.backend == "airsim":
             return self.level or f"AirSim at {self.address}"
-        return Path(self.map).stem
+        return Path(self.map if self.backend == "builtin" else self.backend).stem
 
     @model_validator(mode="after")
     def _backend_can_randomise(self) -> "FlightSettings":
