@@ -2,7 +2,7 @@
 
     ./run python benchmarks/tabular_transfer.py [name:=value ...]
 
-It runs 30 generated pairs, ten of each kind. The rule was developed on other seeds, from 1000 up.
+It runs 30 generated pairs, ten of each kind. The rule was developed on other seeds.
 """
 
 import math
@@ -18,7 +18,7 @@ from ttql_agent.settings.gridworld import GridworldSettings
 from ttql_agent.settings.layers import parse_assignments, resolve
 from ttql_ros.stopping import StopRequest
 
-PAIR_SEEDS = range(10)
+PAIR_SEEDS = range(100, 110)
 # The likeliest come first, so that the search can drop the others early.
 RATES = (0.1, 0.03, 0.3, 0.01, 0.05, 0.2, 0.5, 1.0)
 OPTIMISTIC = {"initial_value": 1, "learning_rate": 1, "exploration": "greedy"}
@@ -40,14 +40,14 @@ def measure(kind: str, seed: int, given: dict[str, Any]) -> Figures:
     given = given | {"map": f"{kind}:{seed}"}
     methods: Figures = {
         "no transfer": {"transfer": "none"},
-        "replay, no source": {"transfer": "none", "replay": True},
-        "verified, no replay": {"transfer": "verified", "replay": False},
+        "replay, no source": {"transfer": "none", "replay": 2},
+        "verified, no replay": {"transfer": "verified", "replay": 0},
         "verified, a stranger's source": {
             "transfer": "verified",
             "source_map": f"unrelated:{seed + 500}",
         },
         "verified": {"transfer": "verified"},
-        "replay, α = 1, no source": {"transfer": "none", "replay": True, "learning_rate": 1},
+        "replay, α = 1, no source": {"transfer": "none", "replay": 2, "learning_rate": 1},
         "optimistic, no source": {"transfer": "none", **OPTIMISTIC},
     }
     figures = {name: run(given | settings) for name, settings in methods.items()}

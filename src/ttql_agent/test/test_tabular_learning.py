@@ -57,7 +57,7 @@ def redrawn(grid, change, name="changed.txt"):
         *({"transfer": "ttql", "gate": gate} for gate in ("transition", "mean", "max")),
         *({"exploration": name} for name in ("epsilon_linear", "epsilon_exponential", "ucb")),
         {"transfer": "verified", "slip": 0.2, "temperature_end": 0.01},
-        {"transfer": "none", "exploration": "greedy", "init": "source", "replay": True},
+        {"transfer": "none", "exploration": "greedy", "init": "source", "replay": 2},
     ],
     ids=str,
 )
@@ -110,7 +110,7 @@ def test_verified_with_an_empty_source_is_the_learner_without_one():
     blind = task.source.settings.replace(episodes=1, episode_steps=18)
     task = replace(task, source=replace(task.source, settings=blind))
     (verified,) = run_trials(task, StopRequest())
-    (alone,) = trials(transfer="none", replay=True)
+    (alone,) = trials(transfer="none", replay=2)
     assert verified.episodes["steps"].tolist() == alone.episodes["steps"].tolist()
 
 
@@ -118,7 +118,7 @@ def test_verified_with_an_empty_source_is_the_learner_without_one():
 @pytest.mark.parametrize(("name", "most"), [("mild", 0.5), ("medium", 0.9)])
 def test_verified_gains_from_a_helpful_and_from_a_misleading_source(name, most, slip):
     verified = summary(map=name, slip=slip, trials=10, transfer="verified")
-    alone = summary(map=name, slip=slip, trials=10, transfer="none", replay=True)
+    alone = summary(map=name, slip=slip, trials=10, transfer="none", replay=2)
     assert verified["steps"] < most * alone["steps"]
     assert verified["mean_final_steps"] < 2 * verified["optimal_steps"]
 

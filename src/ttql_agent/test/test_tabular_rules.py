@@ -121,18 +121,26 @@ def test_slips_are_outvoted():
 
 
 @pytest.mark.parametrize(
-    ("settings", "source_scale", "values"),
+    ("settings", "action", "values"),
     [
-        ({"transfer": "verified"}, 1, [0.7, 0.8, 0.9]),
-        ({"transfer": "verified"}, 10, [0.99**2, 0.99, 1.0]),
-        ({"transfer": "none", "replay": True}, 1, [0.19 * 0.099**2, 0.19 * 0.099, 0.19]),
+        ({"transfer": "verified"}, 0, [0.99**2, 0.99, 1.0]),
+        ({"transfer": "verified", "replay": 0}, 1, [0.7, 0.8, 0.9]),
+        ({"transfer": "none", "replay": 1}, 0, [0.19 * 0.099**2, 0.19 * 0.099, 0.19]),
     ],
 )
-def test_goal_commits_no_more_than_source_and_route_both_allow(settings, source_scale, values):
-    learner = learner_with(np.array(chain_source()) * source_scale, **settings)
+def test_goal_commits_a_route_as_far_as_the_source_agrees(settings, action, values):
+    learner = learner_with(chain_source(), **settings)
     for state in range(3):
-        tabular.learn(learner, state, 0, float(state == 2), state == 2, state + 1)
-    assert learner.q[:3, 0] == pytest.approx(values)
+        tabular.learn(learner, state, action, float(state == 2), state == 2, state + 1)
+    assert learner.q[:3, action] == pytest.approx(values)
+
+
+def test_commit_leaves_each_untried_action_one_fair_chance():
+    learner = learner_with(chain_source(), transfer="verified")
+    tabular.learn(learner, 2, 0, 1.0, True, 3)
+    assert chances(learner, 2) == pytest.approx([0.25] * 4, abs=1e-3)
+    tabular.learn(learner, 2, 1, 0.0, False, 1)
+    assert chances(learner, 2) == pytest.approx([1 / 3, 0, 1 / 3, 1 / 3], abs=1e-3)
 
 
 @given(st.lists(st.tuples(st.integers(1, 7), st.integers(0, 3), st.integers(0, 7)), max_size=60))

@@ -19,10 +19,10 @@ from ttql_agent.learning.exploration import (
     to_epsilon_weights,
     ucb_bonus,
 )
-from ttql_agent.learning.routes import Moves, find_routes, remember, route_action
+from ttql_agent.learning.routes import NONE, Moves, find_routes, remember, route_action
 from ttql_agent.learning.transfer_rate import next_sigma, transfer_rate
 from ttql_agent.learning.ttql import bellman_error, q_target
-from ttql_agent.learning.verified import checked_advice, committed_value
+from ttql_agent.learning.verified import checked_advice, vouched_value
 
 Table = NDArray[np.float64]
 
@@ -37,7 +37,7 @@ class Rules(NamedTuple):
     transfer: int
     learning_rate: float
     gamma: float
-    replay: bool
+    replay: int
     gate: int
     gain: float
     rise: float
@@ -156,14 +156,28 @@ def check_advice(learner: Learner, state: int, action: int) -> None:
 
 def sweep_routes(learner: Learner, goal: int) -> None:
     """Replay and commit the first move of each state's shortest known route, nearest first."""
-    rules, q, moves = learner.rules, learner.q, learner.moves
-    for state in moves.nearest[1 : find_routes(moves, goal)]:
-        action = route_action(moves, state, acting_values(learner, state, learner.scratch))
-        successor, reward = moves.successors[state, action], moves.rewards[state, action]
-        ended = 1.0 if successor == goal else 0.0
-        target = q_target(reward, ended, largest(q[successor]), rules.gamma)
-        if rules.replay:
-            update(learner, state, action, target)
-        if rules.transfer == VERIFIED:
-            vouched = largest(learner.source[state])
-            q[state, action] = committed_value(q[state, action], vouched, target)
+    rules, moves = learner.rules, learner.moves
+    routed = moves.nearest[1 : find_routes(moves, goal)]
+    for _ in range(max(rules.replay, 1)):
+        for state in routed:
+            action = route_action(moves, state, acting_values(learner, state, learner.scratch))
+            successor, reward = moves.successors[state, action], moves.rewards[state, action]
+            ended = 1.0 if successor == goal else 0.0
+            target = q_target(reward, ended, largest(learner.q[successor]), rules.gamma)
+            if rules.replay:
+                update(learner, state, action, target)
+            if rules.transfer == VERIFIED:
+                commit(learner, state, action, target)
+
+
+def commit(learner: Learner, state: int, action: int, route_value: float) -> None:
+    """Raise Q to the vouched value at once, rather than in steps of α."""
+    q, advice, source = learner.q, learner.advice, learner.source
+    vouched = vouched_value(source[state, action], largest(source[state]), route_value)
+    if vouched > 0:
+        q[state, action] = max(q[state, action], vouched)
+        # That would shut out the actions not yet tried, and any shortcut behind them.
+        rival = q[state, action] + advice[state, action]
+        for other in range(len(learner.scratch)):
+            if learner.moves.successors[state, other] == NONE:
+                advice[state, other] = max(advice[state, other], rival)

@@ -40,9 +40,11 @@ class TabularSettings(Section):
     """α in the Q-learning update."""
     gamma: float = Field(0.99, gt=0, le=1)
     """The discount."""
-    replay: bool = Field(default_factory=lambda given: given.get("transfer") == "verified")
-    """At the goal, update each known state once along its shortest remembered route. It needs no
-    source. Unset, it is on with transfer:=verified only."""
+    replay: int = Field(
+        default_factory=lambda given: 2 if given.get("transfer") == "verified" else 0, ge=0, le=100
+    )
+    """Sweeps at the goal, each of which updates every known state along its shortest remembered
+    route. It needs no source. Unset, it is 2 with transfer:=verified, and otherwise 0."""
     initial_value: float = Field(0.0, ge=-1e6, le=1e6)
     """The first Q of every action. goal_reward or more makes the learner optimistic."""
     init: Literal["fresh", "source"] = "fresh"

@@ -14,10 +14,12 @@ def checked_advice(source_value: float, stayed: bool, advice_ahead: float) -> fl
     return 0.0 if stayed or source_value > advice_ahead else max(source_value, 0.0)
 
 
-def committed_value(value: float, source_state_value: float, route_value: float) -> float:
-    """Return Q for the first move of a known route to the goal.
+def vouched_value(source_value: float, source_best: float, route_value: float) -> float:
+    """Return what the source and a known route to the goal both grant the route's first move.
 
-    What both the source and the route vouch for is taken at once, rather than in steps of α.
+    If the move is the source's own choice, the route has proved it right and its value counts in
+    full. Otherwise it counts up to the source's value of the state.
     """
-    vouched = min(source_state_value, route_value)
-    return max(value, vouched) if vouched > 0 else value
+    if source_value > 0 and source_value == source_best:
+        return route_value
+    return min(source_best, route_value)
