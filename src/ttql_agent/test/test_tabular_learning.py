@@ -128,7 +128,7 @@ def test_optimistic_greedy_learner_agrees_with_a_separate_implementation():
         transfer="none", initial_value=1, learning_rate=1, exploration="greedy", trials=5
     )
     assert ours["mean_total_steps"] == pytest.approx(8_828, rel=0.03)
-    assert ours["mean_final_steps"] == pytest.approx(22, abs=0.5)
+    assert ours["optimal_path_share"] == 1
 
 
 @pytest.mark.parametrize(

@@ -59,7 +59,7 @@ class Learner(NamedTuple):
     advice: Table
     """What τ multiplies: the source's values, or what VERIFIED has left of them."""
     counts: NDArray[np.int64]
-    """UCB's."""
+    """How often each action has been taken."""
     moves: Moves
     now: NDArray[np.float64]
     """The numbers that change, indexed by SIGMA and the rest."""
@@ -118,8 +118,7 @@ def learn(
             next_value = source_next
     update(learner, state, action, q_target(reward, ended, next_value, rules.gamma))
 
-    if rules.exploration == UCB:
-        learner.counts[state, action] += 1
+    learner.counts[state, action] += 1
     if rules.transfer == ADAPTIVE_RATE:
         sigma = next_sigma(
             now[SIGMA], successor != state, rules.rise, rules.fall, rules.sigma_min, rules.sigma_max

@@ -87,7 +87,9 @@ class Trial:
         state, goal = grid.state(grid.start), grid.state(grid.goal)
         path = {state: None}
         while state != goal:
-            state = int(grid.successors[state, self.learner.q[state].argmax()])
+            # Of tied actions the most taken, since the others' values may be stale optimism.
+            action = np.lexsort((self.learner.counts[state], self.learner.q[state]))[-1]
+            state = int(grid.successors[state, action])
             if state in path:
                 break
             path[state] = None
