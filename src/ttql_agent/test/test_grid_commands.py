@@ -143,3 +143,14 @@ def test_sweep_runs_the_papers_conditions_as_train_would(spawn, read_run):
     assert float(row["total_steps_interval"]) == alone["total_steps_interval"] > 0
     figures = {path.stem for path in Path("s").glob("*.png")}
     assert figures == {"step_size", "asymmetry", "rate", "comparison"}
+
+
+@pytest.mark.ros
+def test_launch_file_writes_the_same_episodes_as_training(spawn, namespace, read_run):
+    pytest.importorskip("ros2launch", reason="ros2launch is not installed")
+    launch = ("ros2", "launch", "ttql_agent", "gridworld_transfer.launch.py")
+    status, output = finish(
+        spawn(*launch, *arguments(SMALL | {"out": "ros", "namespace": namespace}))
+    )
+    assert status == 0, output
+    assert read_run(Path("ros"))[1] == read_run(train(**SMALL))[1]
