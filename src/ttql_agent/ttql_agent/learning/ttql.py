@@ -13,13 +13,15 @@ from ttql_agent.learning.settings import Gate
 Number = TypeVar("Number", float, NDArray[np.float32])
 
 
-def q_target(reward: Number, terminated: Number, next_value: Number, gamma: float) -> Number:
+def q_target(
+    reward: Number, terminated: Number, next_value: Number, gamma: Number | float
+) -> Number:
     """Return r + γ max Q(s′, ·) (eq. 3). A truncated episode still bootstraps."""
     return reward + gamma * (1 - terminated) * next_value
 
 
 def bellman_error(
-    value: Number, reward: Number, terminated: Number, next_value: Number, gamma: float
+    value: Number, reward: Number, terminated: Number, next_value: Number, gamma: Number | float
 ) -> Number:
     """Return the term of eq. 6, where Q(s, a) and max Q(s′, ·) come from the same function."""
     return abs(value - q_target(reward, terminated, next_value, gamma))
