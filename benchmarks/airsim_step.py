@@ -4,18 +4,19 @@
 
 The baseline is the five calls that any lock-step script needs, through a bare client, with the
 pictures left as they come. The bridge's further checks, its thread and its decoding all count as
-overhead. The two take turns on one stand-in, in a process of its own.
+overhead. The two take turns on one stand-in, in a process of its own. On a busy computer, go by
+this process's processor time.
 """
 
 import argparse
 import re
-import statistics
 import subprocess
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
 import airsim
+import numpy as np
 
 from airsim_bridge.settings import LOOPBACK, BridgeSettings, StandinSettings
 from airsim_bridge.vehicle import AirSimVehicle
@@ -23,6 +24,9 @@ from ttql_ros.vehicle import BodyVelocity
 
 PERIOD_S = 0.4
 STEPS_IN_A_TURN = 20
+
+# Milliseconds on the clock, and of this process's processor time.
+Cost = tuple[float, float]
 
 
 @contextmanager
@@ -37,17 +41,17 @@ def standin(width: int, height: int) -> Iterator[int]:
             server.terminate()
 
 
-def timed_ms(step: Callable[[float], None]) -> list[float]:
+def timed_ms(step: Callable[[float], None]) -> list[Cost]:
     """Time one turn of steps, to and fro."""
     times_ms = []
     for number in range(STEPS_IN_A_TURN):
-        began = time.perf_counter()
+        began, used = time.perf_counter(), time.process_time()
         step((-1.0) ** number)
-        times_ms.append(1000 * (time.perf_counter() - began))
+        times_ms.append((1000 * (time.perf_counter() - began), 1000 * (time.process_time() - used)))
     return times_ms
 
 
-def measure(port: int, width: int, height: int, turns: int) -> tuple[list[float], list[float]]:
+def measure(port: int, width: int, height: int, turns: int) -> tuple[list[Cost], list[Cost]]:
     """Return the milliseconds of each bare step, and of each step through the bridge."""
     settings = BridgeSettings(port=port, camera_width=width, camera_height=height, starts="fixed")
     client, vehicle = airsim.MultirotorClient(LOOPBACK, port), AirSimVehicle(settings)
@@ -68,8 +72,8 @@ def measure(port: int, width: int, height: int, turns: int) -> tuple[list[float]
         vehicle.move(BodyVelocity(speed_m_s, 0.0, 0.0, 0.0), PERIOD_S)
         assert not vehicle.sense().interrupted
 
-    bare_ms: list[float] = []
-    bridge_ms: list[float] = []
+    bare_ms: list[Cost] = []
+    bridge_ms: list[Cost] = []
     with closing(vehicle):
         for turn in range(turns):
             vehicle.reset(0, turn)
@@ -83,14 +87,13 @@ def main() -> None:
     parser.add_argument("sizes", nargs="*", default=["128x72", "256x144", "640x360"])
     parser.add_argument("--turns", type=int, default=25, help=f"of {STEPS_IN_A_TURN} steps each")
     arguments = parser.parse_args()
-    print("median ms     client   bridge    added   added to the mean")
+    print("median ms     client   bridge    added   added processor time")
     for size in arguments.sizes:
         width, height = map(int, size.split("x"))
         with standin(width, height) as port:
             times_ms = measure(port, width, height, arguments.turns)
-        bare, bridge = map(statistics.median, times_ms)
-        mean_bare, mean_bridge = map(statistics.fmean, times_ms)
-        figures = bare, bridge, bridge - bare, mean_bridge - mean_bare
+        bare, bridge = np.median(times_ms, axis=1)
+        figures = bare[0], bridge[0], *(bridge - bare)
         print(f"{size:11}", *(f"{figure:8.2f}" for figure in figures))
 
 
