@@ -168,9 +168,10 @@ class GuardNode:
         flying = guard.state is State.FLYING
         if self._reported != (guard.state, guard.reason) and self._driver:
             self._reported = guard.state, guard.reason
-            service = node.resolve_service_name("~/enable")
-            hint = f"\nTo fly: ros2 service call {service} std_srvs/srv/SetBool '{{data: true}}'"
-            node.get_logger().info(f"{guard.state.value}: {guard.reason}{'' if flying else hint}")
+            hint = f". To fly: ttql guard enable namespace:={node.get_namespace()}"
+            node.get_logger().info(
+                f"{guard.state.value}: {guard.reason.rstrip('.')}{'' if flying else hint}"
+            )
         values = {
             "state": guard.state.value,
             "refusal": "" if flying else self._refusal(now_s) or "",

@@ -251,9 +251,10 @@ def test_it_will_not_share_the_drivers_topic(field):
     field.until(lambda: field.status.get("state") == "flying")
     field.host.node.create_publisher(TwistStamped, "driver/cmd_vel", 1)
     field.until(lambda: field.status.get("state") == "silent")
-    answer = field.switch(True)
-    assert not answer.success
-    assert "operator also publishes on" in answer.message
+    switch = field.spawn("ttql", "guard", "enable", f"namespace:={field.namespace}")
+    status, output = finish(field, switch)
+    assert status == 1
+    assert "operator also publishes on" in output
 
 
 def test_shadow_decides_and_publishes_no_command(field):
@@ -280,7 +281,7 @@ def test_training_in_rehearsal_waits_for_the_operator_between_episodes(field, re
     field.until(lambda: any(step.truncated for step in field.steps))
     field.wait(1.5)
     assert (field.status["state"], field.steps[-1].episode) == ("holding", 0)
-    field.enable()
+    field.spawn("ttql", "guard", "enable", f"namespace:={field.namespace}")
     status, output = finish(field, process)
     assert status == 0, output
     summary, rows = read_run(Path("run"))

@@ -3,6 +3,7 @@
 import argparse
 import dataclasses
 import json
+import os
 import textwrap
 from collections.abc import Sequence
 from typing import Any, NoReturn
@@ -15,6 +16,7 @@ from ttql_agent.settings.drone import DroneSettings, EvaluationSettings
 from ttql_agent.settings.gridworld import GridworldSettings
 from ttql_agent.settings.layers import chosen_values, parse_assignments, resolve
 from ttql_agent.settings.manual import describe_settings
+from ttql_agent.settings.run import ReachSettings
 from ttql_agent.settings.sweep import read_sweep
 from ttql_ros.discovery import claimed_name
 from ttql_ros.errors import exit_status
@@ -118,6 +120,17 @@ def _doctor(arguments: argparse.Namespace, stop: StopRequest) -> int:
     return examine(job_settings(JOBS["drone"], {"mode": mode, **chosen}), stop)
 
 
+def _guard(arguments: argparse.Namespace, stop: StopRequest) -> int:
+    from flight_guard.switch import set_enabled
+    from ttql_ros.node import open_node
+
+    settings = resolve(ReachSettings, parse_assignments(arguments.settings))
+    name = f"switch_{os.getpid()}"
+    with open_node(name, settings.namespace, settings.discovery, stop=stop) as host:
+        print(set_enabled(host, arguments.position == "enable"))
+    return 0
+
+
 def _parser() -> _Parser:
     parser = _Parser(prog="ttql", description="Transfer reinforcement learning for camera drones.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -162,6 +175,9 @@ def _parser() -> _Parser:
     sweep.takes_settings(GridworldSettings)
     doctor = add_command("doctor", _doctor, "check the installation and a drone backend")
     doctor.takes_settings(DroneSettings)
+    guard = add_command("guard", _guard, "let the flight guard fly the drone, or stop it")
+    guard.add_argument("position", choices=["enable", "disable"])
+    guard.takes_settings(ReachSettings)
     return parser
 
 

@@ -18,22 +18,11 @@ class RunSettings(Section):
     """The run folder, which must be new or empty. Unset, it is a new one under runs/."""
 
 
-class GraphSettings(Section):
+class ReachSettings(Section):
     namespace: str = DEFAULT_NAMESPACE
     """The nodes' namespace. The default keeps a simulation off a robot's /cmd_vel."""
     discovery: Discovery = "localhost"
-    """Who can see the nodes: this computer, or the subnet."""
-    step_timeout_s: float = Field(30.0, gt=0, le=86_400)
-    """How long the learner waits for the other nodes, at the start and for each step."""
-
-    @property
-    def patience_s(self) -> float:
-        """How long the learner really waits."""
-        return self.step_timeout_s
-
-    @property
-    def longest_resend_s(self) -> float:
-        return 2.0
+    """Who can see the nodes: this computer, or the subnet, which is a real drone's default."""
 
     @field_validator("namespace")
     @classmethod
@@ -46,3 +35,17 @@ class GraphSettings(Section):
                 "with no digit at the start of a part."
             )
         return name
+
+
+class GraphSettings(ReachSettings):
+    step_timeout_s: float = Field(30.0, gt=0, le=86_400)
+    """How long the learner waits for the other nodes, at the start and for each step."""
+
+    @property
+    def patience_s(self) -> float:
+        """How long the learner really waits."""
+        return self.step_timeout_s
+
+    @property
+    def longest_resend_s(self) -> float:
+        return 2.0

@@ -1,6 +1,5 @@
 """A real camera's pictures, made to look like those that the policy learnt with."""
 
-
 import cv2
 import numpy as np
 from numpy.typing import NDArray
