@@ -24,7 +24,7 @@ def draw_report(
 
     figure = Figure(figsize=(11, 7), layout="constrained")
     figure.suptitle(
-        f"{Path(settings.map).name}: transfer {settings.transfer}, {settings.init} weights, "
+        f"{settings.place}: transfer {settings.transfer}, {settings.init} weights, "
         f"{settings.exploration}, seed {settings.seed}",
         parse_math=False,
     )

@@ -44,7 +44,7 @@ def run_drone(
     source = _source_folder(settings, compute, stop) if settings.uses_source else None
     run = DroneRun(settings, compute, source)
     try:
-        run.train(env, f"learning {Path(settings.map).stem}", stop)
+        run.train(env, f"learning {settings.place}", stop)
         run.evaluate(stop)
     except (Stopped, TtqlError):
         run.save()
@@ -140,7 +140,7 @@ class DroneRun:
     def result(self) -> str:
         summary = self.summary
         lines = [
-            f"Learnt {self._settings.map} in {summary['steps']:,} steps with "
+            f"Learnt {self._settings.place} in {summary['steps']:,} steps with "
             f"{summary['crashes']:,} crashes, at {summary['steps_per_s']:,.0f} steps/s."
         ]
         if summary["updates"] == 0:
