@@ -53,9 +53,11 @@ def timed_ms(step: Callable[[float], None]) -> list[Cost]:
 
 def measure(port: int, width: int, height: int, turns: int) -> tuple[list[Cost], list[Cost]]:
     """Return the milliseconds of each bare step, and of each step through the bridge."""
-    settings = BridgeSettings(port=port, camera_width=width, camera_height=height, starts="fixed")
+    settings = BridgeSettings.parse(
+        {"port": port, "camera_width": width, "camera_height": height, "starts": "fixed"}
+    )
     client, vehicle = airsim.MultirotorClient(LOOPBACK, port), AirSimVehicle(settings)
-    wall_s = PERIOD_S / StandinSettings().clock_speed
+    wall_s = PERIOD_S / StandinSettings.parse({}).clock_speed
     requests = [
         airsim.ImageRequest(settings.camera, airsim.ImageType.Scene, False, False),
         airsim.ImageRequest(settings.camera, airsim.ImageType.DepthPlanar, True, False),

@@ -152,6 +152,8 @@ def set_up() -> None:
     if sys.version_info < (3, 10):  # noqa: UP036 (this script runs before anything is checked)
         raise SetupError("ttql needs Python 3.10 or later. Name one in PYTHON.")
     ros = ros_origin()
+    if ros != "none" and " " in str(ROOT):
+        raise SetupError(f"colcon's scripts fail in a path with a space, so move or rename {ROOT}.")
     names = ["python.txt", "ros.txt"] if ros == "wheels" else ["python.txt"]
     requirements = [ROOT / "requirements" / name for name in names]
     # A venv can't be moved or given another Python or ROS, so those name the stamp: when one

@@ -80,3 +80,11 @@ def test_where_ros_comes_from(workspace, monkeypatch, system, machine, distribut
     monkeypatch.setenv("ROS_DISTRO", distribution)
     monkeypatch.setenv("AMENT_PREFIX_PATH", "/opt/ros/any")
     assert workspace.ros_origin() == origin
+
+
+def test_a_space_in_the_clones_path_is_named(clone):
+    moved = shutil.copytree(clone, clone / "my clone")
+    sourced = {"ROS_DISTRO": "jazzy", "AMENT_PREFIX_PATH": str(clone)}
+    result = subprocess.run([moved / "run", "true"], env=os.environ | sourced, capture_output=True)
+    assert result.returncode == 1
+    assert b"a path with a space" in result.stderr

@@ -1,6 +1,5 @@
 """report.png of a drone run."""
 
-import io
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from ttql_agent.runs.folder import Row, write_whole
+from ttql_agent.runs.figures import save_figure
+from ttql_agent.runs.folder import Row
 from ttql_agent.settings.drone import DroneSettings
 
 _SMOOTHING_EPISODES = 20
@@ -45,9 +45,7 @@ def draw_report(
     transfer.set(xlabel="step", ylim=(-0.02, 1.02))
     for axes in (flight, crashes):
         axes.legend(fontsize="small")
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=100)
-    write_whole(path, picture.getvalue())
+    save_figure(figure, path)
 
 
 def _draw_episodes(

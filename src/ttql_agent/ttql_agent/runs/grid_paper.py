@@ -8,7 +8,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ttql_agent.runs.grid_report import draw_curve, draw_rates, save_figure
+from ttql_agent.runs.figures import save_figure
+from ttql_agent.runs.grid_report import draw_curve, draw_rates
 from ttql_agent.runs.grid_results import Results, mean_text
 from ttql_agent.settings.sweep import Condition
 

@@ -1,6 +1,5 @@
 """report.png of a gridworld run."""
 
-import io
 from pathlib import Path
 from typing import Any
 
@@ -8,17 +7,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ttql_agent.runs.folder import write_whole
+from ttql_agent.runs.figures import save_figure
 from ttql_agent.runs.grid_results import Results, interval
 from ttql_agent.runs.grid_trials import Trial
 
 _RATE_STEPS_SHOWN = 300
-
-
-def save_figure(figure: Figure, path: Path, dpi: int = 100) -> None:
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=dpi)
-    write_whole(path, picture.getvalue())
 
 
 def draw_report(path: Path, results: Results) -> None:
