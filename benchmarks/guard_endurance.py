@@ -4,7 +4,8 @@
 
 RUN is the trained policy's run folder. The settings are those of `ttql up drone`; `steps` is the
 length of each flight. Time is simulated, so it runs as fast as it can. The status is 1 if a flight
-touches anything, leaves the fence or the height band, or is stopped by the guard.
+touches anything, leaves the fence or the height band, is stopped by the guard, or makes less than a
+quarter of the commanded distance.
 """
 
 import math
@@ -117,7 +118,7 @@ def fly(name: str, settings: DroneSettings) -> bool:
     )
     low_m, high_m = settings.band_m
     inside = farthest_m <= settings.fence_m and low_m <= heights_m[0] and heights_m[1] <= high_m
-    return inside and contacts == 0 and guard.state is State.FLYING
+    return inside and contacts == 0 and share >= 0.25 and guard.state is State.FLYING
 
 
 def main() -> int:

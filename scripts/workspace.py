@@ -25,7 +25,12 @@ VENV = ROOT / ".venv"
 PYTHON = VENV / "bin" / "python"
 AIRSIM = ROOT / "requirements" / "airsim.txt"
 LOG = ROOT / "log" / "setup.log"
+IN_USE_DESCRIPTOR = 9
 WHEEL_PYTHONS = ((3, 10), (3, 11), (3, 12), (3, 13))
+
+
+class InUse(Exception):
+    """Another command is running in the workspace, perhaps a flight."""
 
 
 class SetupError(Exception):
@@ -45,13 +50,21 @@ def digest(facts: Iterable[object], files: Iterable[Path]) -> str:
     return hashlib.sha256(repr((list(facts), contents)).encode()).hexdigest()
 
 
+def claim_workspace() -> None:
+    try:
+        fcntl.flock(IN_USE_DESCRIPTOR, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise InUse from None
+
+
 def stage(stamp: Path, inputs: str, folders: Iterable[Path], work: Callable[[], None]) -> None:
     """Do the work unless the stamp shows that it was finished with these inputs."""
+    if stamp.exists() and stamp.read_text() == inputs:
+        return
+    claim_workspace()
     if not stamp.exists():
         for folder in folders:
             shutil.rmtree(folder, ignore_errors=True)
-    elif stamp.read_text() == inputs:
-        return
     stamp.unlink(missing_ok=True)
     work()
     stamp.write_text(inputs)
@@ -144,7 +157,7 @@ def build_inputs(packages: str) -> str:
     """Digest what the build depends on. Python files are linked, so editing one needs no build."""
     patterns = ("package.xml", "setup.*", "CMakeLists.txt", "msg/*", "srv/*")
     files = [file for pattern in patterns for file in ROOT.glob(f"src/*/{pattern}")]
-    linked = sorted([*ROOT.glob("launch/*.py"), *ROOT.glob("config/*/*")])
+    linked = sorted([*ROOT.glob("launch/*.py"), *ROOT.glob("config/*/[!.]*")])
     return digest([packages, linked], files)
 
 
@@ -171,12 +184,15 @@ def main() -> int:
         fcntl.flock(lock, fcntl.LOCK_EX)
         try:
             set_up()
+        except InUse:
+            print("run: the workspace needs setting up, but is in use, so it stays as it is.")
         except SetupError as error:
             print(f"run: {error}")
             return 1
         except KeyboardInterrupt:
             print("run: interrupted. The next ./run sets up again.")
             return 130
+        fcntl.flock(IN_USE_DESCRIPTOR, fcntl.LOCK_SH)
     return 0
 
 

@@ -1,3 +1,4 @@
+import fcntl
 import importlib.util
 import os
 import shutil
@@ -25,7 +26,9 @@ def workspace(clone):
     spec = importlib.util.spec_from_file_location("workspace", clone / "scripts" / "workspace.py")
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
-    return module
+    with (clone / ".run.busy").open("w") as busy:
+        module.IN_USE_DESCRIPTOR = busy.fileno()
+        yield module
 
 
 def test_a_missing_compiler_is_named_before_anything_is_installed(clone):
@@ -88,3 +91,13 @@ def test_a_space_in_the_clones_path_is_named(clone):
     result = subprocess.run([moved / "run", "true"], env=os.environ | sourced, capture_output=True)
     assert result.returncode == 1
     assert b"a path with a space" in result.stderr
+
+
+def test_a_workspace_in_use_is_not_rebuilt_under_the_running_command(clone):
+    (clone / ".venv").mkdir()
+    (clone / ".venv/environment.sh").write_text("export OLD=still\n")
+    with (clone / ".run.busy").open("w") as running:
+        fcntl.flock(running, fcntl.LOCK_SH)
+        result = subprocess.run([clone / "run", "printenv", "OLD"], capture_output=True, text=True)
+    assert result.stdout == "still\n"
+    assert "in use" in result.stderr

@@ -17,7 +17,7 @@ setup(
         ("share/ttql_agent/launch", [str(file) for file in LAUNCH.glob("*.py")]),
         *[
             (f"share/ttql_agent/config/{file.parent.name}", [str(file)])
-            for file in CONFIG.glob("*/*")
+            for file in CONFIG.glob("*/[!.]*")
         ],
     ],
     entry_points={

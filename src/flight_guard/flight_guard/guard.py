@@ -1,4 +1,4 @@
-"""The guard's decisions, without ROS. Every `now_s` is from one monotonic clock."""
+"""The guard's decisions, without ROS. All times are from one monotonic clock."""
 
 import math
 from enum import Enum
@@ -40,6 +40,7 @@ class Guard:
     def __init__(self, settings: GuardSettings) -> None:
         self._settings = settings
         self._envelope = Envelope(settings)
+        self._fence_is_placed = False
         self.state, self.reason = State.SILENT, "not enabled"
         self.restraint: str | None = None
         """The protection that is holding the drone back."""
@@ -62,17 +63,17 @@ class Guard:
         x_m, y_m, z_m = self._position_m.tolist()
         return Pose(x_m, y_m, z_m, math.atan2(self._rotation[1, 0], self._rotation[0, 0]))
 
-    def see_picture(self, now_s: float) -> None:
-        self._heard_s["picture"] = now_s
+    def see_picture(self, taken_s: float) -> None:
+        self._heard_s["picture"] = taken_s
 
-    def see_depth(self, depth_m: NDArray[np.float32], lens: Lens, now_s: float) -> None:
+    def see_depth(self, depth_m: NDArray[np.float32], lens: Lens, taken_s: float) -> None:
         obstacles = self._envelope.obstacles
         if "usable depth" in self._heard_s and obstacles.see(
             depth_m, lens, self._position_m, self._rotation
         ):
-            self._heard_s["usable depth"] = now_s
+            self._heard_s["usable depth"] = taken_s
 
-    def see_odometry(self, position_m: Vector, rotation: Vector, now_s: float) -> None:
+    def see_odometry(self, position_m: Vector, rotation: Vector, taken_s: float) -> None:
         if not (np.isfinite(position_m).all() and np.isfinite(rotation).all()):
             self.hold("the odometry is not finite")
             return
@@ -81,8 +82,9 @@ class Guard:
         if np.linalg.norm(position_m - self._position_m) > reach_m:
             self.hold("the odometry jumped")
             self._envelope.obstacles.clear()
+            self._fence_is_placed = False
         self._position_m, self._rotation = position_m, rotation
-        self._heard_s["odometry"] = now_s
+        self._heard_s["odometry"] = taken_s
 
     def command(self, stamp_ns: int, velocity: BodyVelocity, now_s: float) -> bool:
         """Take a command for one period, and say whether it is new. A repeat is a sign of life."""
@@ -135,8 +137,10 @@ class Guard:
             return None
         if refusal := self.refusal(now_s):
             return refusal
+        # Enabling after a stop keeps the fence, or each stop at it would move it further out.
+        if self.state is State.SILENT or not self._fence_is_placed:
+            self._envelope.centre_m, self._fence_is_placed = self._position_m, True
         self.state, self.reason = State.FLYING, "enabled"
-        self._envelope.centre_m = self._position_m
         self._output_s, self._silent_at_s = now_s, math.inf
         return None
 

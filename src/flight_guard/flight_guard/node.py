@@ -2,7 +2,9 @@
 
 import math
 import os
+import re
 import time
+from collections import defaultdict
 
 import numpy as np
 import psutil
@@ -12,6 +14,7 @@ from nav_msgs.msg import Odometry
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from std_srvs.srv import SetBool
 
+from flight_guard.arrivals import Arrivals
 from flight_guard.driver import Driver
 from flight_guard.guard import RELEASE_S, Guard, State
 from flight_guard.obstacles import Vector
@@ -56,8 +59,9 @@ class GuardNode:
         self._host, self._settings, node = host, settings, host.node
         self._guard = Guard(settings)
         self._next_output_s = self._next_look_s = self._next_depth_s = 0.0
-        self._reported: tuple[State, str] | None = None
+        self._reported = ""
         self._frame: str | None = None
+        self._arrivals: dict[str, Arrivals] = defaultdict(Arrivals)
         # It exists while the driver may hold a command of ours, and names whoever started us.
         self._marker = node_file(node.get_namespace(), node.get_name(), "flying")
         restarted = self._marker.exists() and self._marker.read_text() == str(os.getppid())
@@ -135,7 +139,11 @@ class GuardNode:
         return response
 
     def _refusal(self, now_s: float) -> str | None:
-        return self._guard.refusal(now_s) or (self._driver.fault() if self._driver else None)
+        if fault := self._guard.refusal(now_s) or (self._driver and self._driver.fault()):
+            return fault
+        if self._settings.awaits_learner and not self._pacer.learner_is_waiting(now_s):
+            return "the learner is not ready yet."
+        return None
 
     def _on_command(self, command: TwistStamped) -> None:
         now_s = time.monotonic()
@@ -143,7 +151,8 @@ class GuardNode:
             self._output(now_s)
 
     def _on_colour(self) -> None:
-        self._guard.see_picture(time.monotonic())
+        if self._cameras.colour_lens(1, 1):  # Without a lens, no step can be made of it.
+            self._guard.see_picture(self._taken_s("colour", self._cameras.colour.stamp_ns))
 
     def _on_depth(self) -> None:
         assert self._cameras.depth
@@ -156,25 +165,34 @@ class GuardNode:
             self._host.node.get_logger().error(str(error), throttle_duration_sec=5.0)
             return
         if lens := self._cameras.depth_lens(*depth_m.shape):
-            self._guard.see_depth(depth_m, lens, now_s)
+            stamp_ns = self._cameras.depth.stamp_ns
+            self._guard.see_depth(depth_m, lens, self._taken_s("depth", stamp_ns))
 
     def _on_odometry(self, odometry: Odometry) -> None:
         pose = odometry.pose.pose
         position_m = np.array([pose.position.x, pose.position.y, pose.position.z])
-        self._guard.see_odometry(position_m, rotation_of(pose.orientation), time.monotonic())
+        taken_s = self._taken_s("odometry", to_nanoseconds(odometry.header.stamp))
+        self._guard.see_odometry(position_m, rotation_of(pose.orientation), taken_s)
+
+    def _taken_s(self, sensor: str, stamp_ns: int) -> float:
+        return self._arrivals[sensor].taken_s(stamp_ns, time.monotonic())
 
     def _report(self, now_s: float) -> None:
         guard, node = self._guard, self._host.node
         flying = guard.state is State.FLYING
-        if self._reported != (guard.state, guard.reason) and self._driver:
-            self._reported = guard.state, guard.reason
-            hint = f". To fly: ttql guard enable namespace:={node.get_namespace()}"
-            node.get_logger().info(
-                f"{guard.state.value}: {guard.reason.rstrip('.')}{'' if flying else hint}"
-            )
+        refusal = None if flying else self._refusal(now_s)
+        status = f"{guard.state.value}: {guard.reason.rstrip('.')}."
+        if refusal:
+            status += f" It can't be enabled: {refusal}"
+        elif not flying:
+            status += f" Ready for: ttql guard enable namespace:={node.get_namespace()}"
+        # A figure in the text, such as the height, is no news.
+        if (news := re.sub(r"[-\d]", "", status)) != self._reported and self._driver:
+            self._reported = news
+            node.get_logger().info(status)
         values = {
             "state": guard.state.value,
-            "refusal": "" if flying else self._refusal(now_s) or "",
+            "refusal": refusal or "",
             "restraint": guard.restraint or "",
             "unguarded": self._settings.unguarded,
         }

@@ -3,6 +3,8 @@
 A forward camera loses sight of a wall or a door frame well before the drone is past it.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,6 +18,11 @@ _VOXEL_M = 0.1
 # Depth cameras see nothing nearer than this, so they can't show that it is empty there.
 _BLIND_M = 0.3
 _LEAST_KNOWN_SHARE = 0.3
+
+
+def _by_block(operation: np.ufunc, pixels: NDArray[Any], size: int) -> NDArray[Any]:
+    bands = operation.reduce(pixels.reshape(len(pixels) // size, size, -1), axis=1)
+    return operation.reduce(bands.reshape(len(bands), -1, size), axis=2)
 
 
 class Obstacles:
@@ -36,12 +43,18 @@ class Obstacles:
         height, width = depth_m.shape
         size = max(min(width // _BLOCKS, height), 1)
         rows, columns = height // size, width // size
-        known_m = without_holes(depth_m[: rows * size, : columns * size])
-        middle_m = known_m[height // 4 : height - height // 4, width // 4 : width - width // 4]
-        if np.isnan(middle_m).mean() > 1 - _LEAST_KNOWN_SHARE:
+        depth_m = depth_m[: rows * size, : columns * size]
+        known_m = without_holes(depth_m)
+        holes = np.isnan(known_m)
+        middle = holes[height // 4 : height - height // 4, width // 4 : width - width // 4]
+        if middle.mean() > 1 - _LEAST_KNOWN_SHARE:
             return False
-        bands_m = np.fmin.reduce(known_m.reshape(rows, size, -1), axis=1)
-        blocks_m = np.fmin.reduce(bands_m.reshape(rows, columns, size), axis=2)
+        blocks_m = proven_m = _by_block(np.fmin, known_m, size)
+        if holes.any():
+            # Stereo turns a near thing into holes, so only a whole block shows that it has gone.
+            proven_m = _by_block(np.minimum, known_m, size)
+            too_near = _by_block(np.add, (depth_m == -np.inf) * 1, size) >= size * size / 2
+            blocks_m = np.where(too_near, _BLIND_M, blocks_m)
 
         # Forget a point once the camera sees as far as it again: it is seen anew, or has gone.
         ahead_m, left_m, up_m = ((self.points_m - position_m) @ rotation).T
@@ -51,7 +64,7 @@ class Obstacles:
         in_view = (
             (ahead_m > _BLIND_M) & (row >= 0) & (row < rows) & (column >= 0) & (column < columns)
         )
-        measured_m = blocks_m[(row * in_view).astype(int), (column * in_view).astype(int)]
+        measured_m = proven_m[(row * in_view).astype(int), (column * in_view).astype(int)]
         near = ahead_m**2 + left_m**2 + up_m**2 < (2 * self._reach_m) ** 2
         kept_m = self.points_m[near & ~(in_view & (measured_m > ahead_m - _VOXEL_M))]
 

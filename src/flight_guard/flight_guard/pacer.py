@@ -25,6 +25,7 @@ class Pacer:
         self._pose = guard.pose
         self._distance_m = 0.0
         self._in_episode = False
+        self._asked_s = -math.inf
         self.step_ends_s = math.inf
         self._publisher = node.create_publisher(VehicleState, "vehicle_state", LOCK_STEP_QOS)
         node.create_subscription(Action, "action", self._on_action, LOCK_STEP_QOS)
@@ -33,6 +34,9 @@ class Pacer:
     @property
     def _may_run(self) -> bool:
         return self._settings.shadow or self._guard.state is State.FLYING
+
+    def learner_is_waiting(self, now_s: float) -> bool:
+        return not self._in_episode and now_s - self._asked_s < self._settings.stale_s
 
     def tick(self, now_s: float) -> None:
         if self.step_ends_s == math.inf:
@@ -46,6 +50,7 @@ class Pacer:
             self._end_step(collided=crashed, interrupted=not crashed and not self._may_run)
 
     def _on_reset(self, request: Reset.Request, response: Reset.Response) -> Reset.Response:
+        self._asked_s = time.monotonic()
         if request.request_id == 0 or request.request_id != self._request_id:
             if self._in_episode:
                 self._guard.hold("the episode has ended")

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import Field, model_validator
 
+from ttql_ros.discovery import RosName
 from ttql_ros.lens import SensorSettings
 from ttql_ros.settings import Section
 from ttql_ros.vehicle import BodyVelocity
@@ -17,11 +18,11 @@ _GUESSED = BodyVelocity(2.0, 2.0, 1.0, math.radians(100))
 
 
 class Profile(SensorSettings):
-    command_topic: str
+    command_topic: RosName
     command_type: Literal["twist_stamped", "twist"] = "twist_stamped"
     command_frame: Literal["body", "world"] = "body"
     """Linear velocities follow the drone's heading, or the odometry's axes."""
-    mav_frame_node: str | None = None
+    mav_frame_node: RosName | None = None
     """A MAVROS node whose `mav_frame` parameter decides the frame instead."""
     rate_hz: float = Field(20.0, ge=10, le=200)
     linear_x: Direction = "forward"
@@ -32,7 +33,7 @@ class Profile(SensorSettings):
     """The value of a full deflection, if the driver takes sticks and not SI units."""
     whole_sticks: bool = False
     """The driver drops the fraction of a stick value."""
-    odom_topic: str | None = None
+    odom_topic: RosName | None = None
 
     @model_validator(mode="after")
     def _is_complete(self) -> "Profile":

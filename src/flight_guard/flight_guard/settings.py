@@ -78,6 +78,8 @@ class GuardSettings(LimitSettings, Profile):
     """The policy's steepest climb."""
     training: bool = False
     """Holding the drone back ends the episode."""
+    awaits_learner: bool = False
+    """Refuse to enable until a learner asks for an episode, so the drone never sets off later."""
     shadow: bool = False
     """Only pace the episodes: never publish to the driver."""
 

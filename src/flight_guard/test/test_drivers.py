@@ -73,6 +73,7 @@ class Field:
     def guard_alone(self, **more):
         nodes = JOBS["drone"].task_nodes(job_settings(JOBS["drone"], self.given(**more)))
         guard = next(node for node in nodes if node.executable == "flight_guard")
+        guard.parameters["awaits_learner"] = False
         return self.spawn(*node_command(guard, f"/{self.namespace}"))
 
     def ttql(self, *command, **more):
@@ -172,8 +173,8 @@ def test_a_trained_policy_flies_through_the_driver(field, kind, read_run):
     field.mock(kind, "techno")
     start_m = field.truth[:2]
     process = field.ttql("up", "drone", **PATIENT, steps=6, out="run")
-    field.until(Path("run", "episodes.csv").exists)
-    field.wait(0.5)
+    assert not field.switch(True).success  # The learner is still loading.
+    field.until(lambda: field.status.get("refusal") == "")
     assert (field.status["state"], field.steps, field.moving()) == ("silent", [], False)
     field.enable()
     status, output = finish(field, process)
@@ -222,14 +223,15 @@ def test_the_drone_stops_when_the_learner_the_camera_or_the_guard_fails(field):
     assert "flight_guard ended with signal 9; restarting it" in output
 
 
-def test_on_ctrl_c_the_drone_stops_and_the_guard_exits_last(field):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP])
+def test_on_ctrl_c_or_a_closed_terminal_the_drone_stops_and_the_guard_exits_last(field, number):
     field.mock("tello_ros")
     process = field.ttql("up", "drone", **PATIENT)
     field.enable()
     field.until(field.moving)
     nodes, ended = nodes_of(process), []
     for each in (process, *nodes.values()):
-        each.send_signal(signal.SIGINT)
+        each.send_signal(number)
 
     def note_exits():
         for name in nodes.keys() - ended:
@@ -241,7 +243,11 @@ def test_on_ctrl_c_the_drone_stops_and_the_guard_exits_last(field):
         return len(ended) == len(nodes)
 
     field.until(note_exits)
-    assert (ended[-1], field.moving(), finish(field, process)[0]) == ("flight_guard", False, 130)
+    assert (ended[-1], field.moving(), finish(field, process)[0]) == (
+        "flight_guard",
+        False,
+        128 + number,
+    )
 
 
 def test_it_will_not_share_the_drivers_topic(field):

@@ -7,7 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from flight_guard.arrivals import Arrivals
 from flight_guard.guard import Guard, State, level_rotation
+from flight_guard.obstacles import Obstacles
 from flight_guard.profile import driver_values
 from flight_guard.settings import GuardSettings
 from ttql_ros.errors import TtqlError
@@ -228,6 +230,7 @@ def test_sticks_stay_small_until_all_three_speeds_are_calibrated():
         {"height_band_m": "2.5,0.5"},
         {"height_band_m": "0,inf"},
         {"unguarded": "walls"},
+        {"command_topic": "/my-drone/cmd_vel"},
         {"linear_x": "left"},
         {"command_frame": "world", "odom_topic": None},
     ],
@@ -241,3 +244,42 @@ def test_ambiguous_settings_are_refused(fault):
 def test_the_guard_loads_no_heavy_library():
     script = "import sys, flight_guard.node; print({'torch', 'numba', 'cv2'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def test_the_fence_stays_put_after_a_stop_and_moves_only_after_a_release():
+    bench = flying(fence_m=2)
+    for _ in range(3):
+        bench.fly(FORWARD, 8)
+        bench.guard.hold("the episode has ended")
+        assert bench.guard.enable(bench.now_s) is None
+    assert bench.position_m[0] < 2
+    bench.guard.release("disabled", bench.now_s)
+    bench.fly(FORWARD, 2)
+    bench.guard.enable(bench.now_s)
+    bench.fly(FORWARD, 8)
+    assert 3 < bench.position_m[0] < 4
+
+
+@pytest.mark.parametrize(("post", "nearest_m"), [([0.5, np.nan], 0.5), ([-np.inf], 0.3)])
+def test_a_post_that_turns_into_holes_or_is_too_near_is_still_there(post, nearest_m):
+    obstacles, depth_m = Obstacles(2), np.full((90, 160), 9, np.float32)
+    for value in post:
+        depth_m[:, 80:82] = value
+        assert obstacles.see(depth_m, LENS, np.zeros(3), np.eye(3))
+    assert obstacles.points_m[:, 0].min() == pytest.approx(nearest_m)
+
+
+@pytest.mark.parametrize(
+    ("stamps_s", "age_s"),
+    [
+        ([500, 501, 502], 0),
+        ([0, 0, 0], 0),
+        ([500, 500, 500], 2),
+        ([500, 500.5, 501], 1),
+        ([500, 501, 7], 0),
+    ],
+)
+def test_a_frozen_or_ever_later_sensor_shows_its_age_whatever_its_clock(stamps_s, age_s):
+    arrivals = Arrivals()
+    taken_s = [arrivals.taken_s(int(stamp * 1e9), 10 + now) for now, stamp in enumerate(stamps_s)]
+    assert 12 - taken_s[-1] == pytest.approx(age_s, abs=0.01)

@@ -3,6 +3,7 @@ import signal
 import pytest
 
 from ttql_agent.cli import main
+from ttql_ros.stopping import STOPPING_SIGNALS
 
 # Long enough for updates, a refreshed lagged network and a replay that wraps round.
 BRIEF = {
@@ -27,7 +28,7 @@ def call_ttql():
     """Run the command in this process, which saves loading torch again, and return its status."""
 
     def call(*arguments):
-        handlers = {each: signal.getsignal(each) for each in (signal.SIGINT, signal.SIGTERM)}
+        handlers = {each: signal.getsignal(each) for each in STOPPING_SIGNALS}
         try:
             return main([str(argument) for argument in arguments])
         finally:

@@ -1,11 +1,14 @@
 """Who can hear a graph, and who already has a name in it. This module imports no ROS."""
 
 import os
+import re
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator
 
 from ttql_ros.errors import TtqlError
 
@@ -28,6 +31,18 @@ _REMOTE_PEERS = (
     "FASTDDS_ENVIRONMENT_FILE",
     "CYCLONEDDS_URI",
 )
+
+
+def _checked_name(name: str) -> str:
+    if not re.fullmatch(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", name, re.ASCII) or len(name) > 200:
+        raise ValueError(
+            f"{name!r:.60} is not a ROS name. Use letters, digits, _ and /, with no digit at the "
+            "start of a part."
+        )
+    return name
+
+
+RosName = Annotated[str, AfterValidator(_checked_name)]
 
 
 def discovery_environment(discovery: str, inherited: Mapping[str, str]) -> dict[str, str]:

@@ -37,6 +37,10 @@ _CONVERTED = {
 _DEPTH_HEADER_BYTES = 12
 
 
+class DamagedImage(TtqlError):
+    """One message is unreadable, and the next may be sound."""
+
+
 def colour_message(rgb: NDArray[np.uint8], header: Header) -> Image:
     return _message(rgb, "rgb8", header)
 
@@ -93,7 +97,7 @@ def _decoded(image: CompressedImage, skipped: int, mode: str) -> NDArray[Any]:
     packed = np.frombuffer(image.data, np.uint8)[skipped:]
     pixels = cv2.imdecode(packed, getattr(cv2, mode)) if packed.size else None
     if pixels is None:
-        raise TtqlError(f"a compressed image ({image.format}) is not a whole JPEG or PNG.")
+        raise DamagedImage(f"a compressed image ({image.format}) is not a whole JPEG or PNG.")
     return pixels
 
 
@@ -115,7 +119,7 @@ def _pixels(image: Image, kind: str, channels: int) -> NDArray[Any]:
     dtype = np.dtype((">" if image.is_bigendian else "<") + kind)
     pixel_bytes = channels * dtype.itemsize
     if image.step < image.width * pixel_bytes or len(image.data) < image.height * image.step:
-        raise TtqlError(
+        raise DamagedImage(
             f"a {image.width} × {image.height} {image.encoding} image came with "
             f"{len(image.data)} bytes in rows of {image.step}, which is too few."
         )

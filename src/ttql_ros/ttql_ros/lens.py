@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
+from ttql_ros.discovery import RosName
 from ttql_ros.settings import Section
 from ttql_ros.vehicle import focal_length_px
 
@@ -13,9 +15,9 @@ from ttql_ros.vehicle import focal_length_px
 class SensorSettings(Section):
     """Where a driver's pictures are. Each one's camera_info is looked for beside it."""
 
-    image_topic: str
-    depth_topic: str | None = None
-    image_fov_deg: float | None = None
+    image_topic: RosName
+    depth_topic: RosName | None = None
+    image_fov_deg: float | None = Field(default=None, ge=10, le=170)
     """The colour camera's horizontal field of view, for a driver without camera info."""
 
 

@@ -1,6 +1,7 @@
 """Listening to a real driver's sensors."""
 
 import posixpath
+import struct
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -53,6 +54,13 @@ class PictureFeed:
 
     def newest(self) -> Any:
         return self._packed and deserialize_message(self._packed, picture_type(self._topic))
+
+    @property
+    def stamp_ns(self) -> int:
+        """The newest message's stamp, which in CDR follows the four bytes that give its order."""
+        assert self._packed
+        sec, nanosec = struct.unpack_from("<iI" if self._packed[1] & 1 else ">iI", self._packed, 4)
+        return sec * 1_000_000_000 + nanosec
 
     def match_publisher(self) -> None:
         publishers = self._node.get_publishers_info_by_topic(

@@ -1,7 +1,9 @@
-"""Ctrl-C and SIGTERM as a request, so that work stops between steps and can still be saved."""
+"""Ctrl-C and its kin as a request, so that work stops between steps and can still be saved."""
 
 import signal
 from types import FrameType
+
+STOPPING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 
 
 class Stopped(Exception):
@@ -16,10 +18,12 @@ class StopRequest:
 
     @classmethod
     def from_signals(cls) -> "StopRequest":
-        """Return a request that SIGINT and SIGTERM set. Call it from the main thread."""
+        """Return a request that the stopping signals set. Call it from the main thread."""
         request = cls()
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, request._receive)
+        for number in STOPPING_SIGNALS:
+            # A closed terminal must stop a drone and save a run too, unless this is under nohup.
+            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+                signal.signal(number, request._receive)
         return request
 
     def _receive(self, number: int, _frame: FrameType | None) -> None:

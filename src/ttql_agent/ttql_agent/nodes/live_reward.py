@@ -1,6 +1,7 @@
 """`depth_reward` in real time: the first picture after each `vehicle_state` makes the step."""
 
 import time
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from ttql_agent.nodes.step_message import step_message
 from ttql_agent.task.live_view import policy_view, scored_depth
 from ttql_agent.task.outcome import judge
 from ttql_agent.task.settings import LiveSettings
-from ttql_ros.images import to_depth_m, to_rgb
+from ttql_ros.images import DamagedImage, to_depth_m, to_rgb
 from ttql_ros.lockstep import to_nanoseconds
 from ttql_ros.node import LOCK_STEP_QOS
 from ttql_ros.sensors import Cameras, info_topic
@@ -23,6 +24,7 @@ class LiveReward:
         self._node, self._settings = node, settings
         self._waiting: VehicleState | None = None
         self._depth_m: NDArray[Any] | None = None
+        self._camera_fits = False
         self._step = Step()
         self._depth_heard_s = -np.inf
         self._publisher = node.create_publisher(Step, "step", LOCK_STEP_QOS)
@@ -42,15 +44,21 @@ class LiveReward:
             self._make_step()
 
     def _make_step(self) -> None:
-        if not (state := self._waiting) or not (colour := self._cameras.colour.newest()):
+        # The first picture is always read, so that an unfit camera is refused on the ground.
+        state = self._waiting
+        if (self._camera_fits and not state) or not (colour := self._cameras.colour.newest()):
             return
-        rgb = to_rgb(colour)
+        if (rgb := self._decoded(to_rgb, colour)) is None:
+            return
         if not (lens := self._cameras.colour_lens(*rgb.shape[:2])):
             topic = info_topic(self._settings.image_topic)
             message = f"waiting for a calibrated {topic}; or give the profile an image_fov_deg"
             self._node.get_logger().warning(message, throttle_duration_sec=5.0)
             return
         seen = policy_view(rgb, lens, self._settings)
+        self._camera_fits = True
+        if not state:
+            return
         outcome = judge(
             seen, self._depth_m, state.collided, state.interrupted, state.step, self._settings
         )
@@ -62,6 +70,15 @@ class LiveReward:
         feed = self._cameras.depth
         if not feed or time.monotonic() - self._depth_heard_s > self._settings.stale_s:
             return None
-        depth_m = to_depth_m(feed.newest(), self._settings.camera_width)
+        depth_m = self._decoded(to_depth_m, feed.newest(), self._settings.camera_width)
+        if depth_m is None:
+            return None
         lens = self._cameras.depth_lens(*depth_m.shape)
         return scored_depth(depth_m, lens, self._settings) if lens else None
+
+    def _decoded(self, decode: Callable[..., NDArray[Any]], *given: Any) -> NDArray[Any] | None:
+        try:
+            return decode(*given)
+        except DamagedImage as error:
+            self._node.get_logger().warning(f"skipped: {error}", throttle_duration_sec=5.0)
+            return None

@@ -26,6 +26,8 @@ def evaluation_defaults(learnt: DroneSettings | None) -> dict[str, Any]:
     own = learnt.values_of(EvaluationSettings) if learnt else {}
     for name in ("seed", "episodes", "out", "device", "precision", "threads"):
         own.pop(name, None)
+    if learnt and learnt.is_real:  # Evaluation never flies a real drone.
+        del own["backend"]
     # A file of poses is what random starts are drawn from.
     starts = learnt.starts if learnt and learnt.poses_file else "random"
     return own | {"starts": starts, "episode_steps": EVALUATION_STEPS}

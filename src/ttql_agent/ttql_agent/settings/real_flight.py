@@ -3,13 +3,14 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field, field_validator
+from pydantic import field_validator
 
 from flight_guard.profile import Profile
 from flight_guard.settings import GuardSettings, LimitSettings
 from ttql_agent.settings.layers import CONFIG
 from ttql_agent.settings.run import AbsolutePath
 from ttql_agent.task.settings import ActionSettings
+from ttql_ros.discovery import RosName
 from ttql_ros.errors import TtqlError
 from ttql_ros.yaml_file import read_yaml
 
@@ -25,9 +26,9 @@ class RealFlightSettings(LimitSettings, ActionSettings):
     """Learn; fly a policy greedily; or only show what it would do. A real drone has no default."""
     policy: AbsolutePath | None = None
     """The run folder to fly or shadow. Its camera and action grid become the defaults."""
-    image_topic: str | None = Field(None, pattern=r"^/?\w+(/\w+)*$")
+    image_topic: RosName | None = None
     """A real drone's colour pictures. Unset, the profile's."""
-    depth_topic: str | None = Field(None, pattern=r"^/?\w+(/\w+)*$")
+    depth_topic: RosName | None = None
     """A real drone's depth pictures, or `off` if it has none. Unset, the profile's."""
 
     @field_validator("backend")
@@ -68,6 +69,7 @@ class RealFlightSettings(LimitSettings, ActionSettings):
                 "sharpest_turn_deg": reach * self.turn_step_deg,
                 "steepest_climb_deg": reach * self.climb_step_deg,
                 "training": self.mode == "train",
+                "awaits_learner": True,
                 "shadow": self.mode == "shadow",
             }
         )

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, field_validator
 
-from ttql_ros.discovery import DEFAULT_NAMESPACE, Discovery
+from ttql_ros.discovery import DEFAULT_NAMESPACE, Discovery, RosName
 from ttql_ros.settings import Section
 
 AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
@@ -19,22 +19,15 @@ class RunSettings(Section):
 
 
 class ReachSettings(Section):
-    namespace: str = DEFAULT_NAMESPACE
+    namespace: RosName = DEFAULT_NAMESPACE
     """The nodes' namespace. The default keeps a simulation off a robot's /cmd_vel."""
     discovery: Discovery = "localhost"
     """Who can see the nodes: this computer, or the subnet, which is a real drone's default."""
 
-    @field_validator("namespace")
+    @field_validator("namespace", mode="before")
     @classmethod
-    def _is_a_ros_name(cls, namespace: str) -> str:
-        name = namespace.strip("/")
-        parts = name.split("/")
-        if len(name) > 150 or not all(part.isascii() and part.isidentifier() for part in parts):
-            raise ValueError(
-                f"{namespace!r:.60} is not a ROS name. Use up to 150 letters, digits, _ and /, "
-                "with no digit at the start of a part."
-            )
-        return name
+    def _without_outer_slashes(cls, namespace: object) -> str:
+        return str(namespace).strip("/")
 
 
 class GraphSettings(ReachSettings):
