@@ -23,7 +23,12 @@ class Envelope:
         braking_m = speed_m_s * (
             settings.reaction_s + speed_m_s / 2 / settings.max_acceleration_m_s2
         )
-        self.obstacles = Obstacles(reach_m=settings.clearance_m + braking_m + 0.5)
+        (low_m, high_m), margin_m = settings.band_m, settings.clearance_m - _INSIDE_M
+        heights_m = (low_m - margin_m, high_m + margin_m)
+        self.obstacles = Obstacles(
+            settings.clearance_m + braking_m + 0.5,
+            heights_m if settings.guards("height") else (-math.inf, math.inf),
+        )
         self.centre_m: Vector = np.zeros(3)
 
     def approach_m_s(self, gap_m: Vector | float) -> Vector:
@@ -86,8 +91,7 @@ def _parts(velocity_m_s: Vector, yaw_rad: float) -> Vector:
     course_rad = math.atan2(y, x)
     courses_rad = course_rad + _SLIDES_RAD
     in_sight = (np.cos(courses_rad - yaw_rad) >= math.cos(_SIGHT_RAD)) | (_SLIDES_RAD == 0)
-    speeds_m_s = (math.hypot(x, y) * np.cos(_SLIDES_RAD) * in_sight)[:, None]
-    level_m_s = speeds_m_s * np.column_stack(
-        [np.cos(courses_rad), np.sin(courses_rad), 0 * courses_rad]
-    )
-    return np.concatenate([level_m_s + np.array([0, 0, up]), level_m_s, [[0, 0, up]]])
+    level = math.hypot(x, y) * np.column_stack([np.cos(courses_rad), np.sin(courses_rad)])
+    # The climb shrinks with the rest: the camera sees nothing straight above or below.
+    shares = (np.cos(_SLIDES_RAD) * in_sight)[:, None]
+    return np.concatenate([shares * np.column_stack([level, 0 * courses_rad + z]) for z in (up, 0)])

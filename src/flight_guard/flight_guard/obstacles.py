@@ -15,6 +15,8 @@ Vector = NDArray[np.float64]
 # A picture is reduced to about this many blocks across, each as near as its nearest pixel.
 _BLOCKS = 40
 _VOXEL_M = 0.1
+# A table 2 m below the camera leaves the bottom of the picture while it is still this far away.
+_MEMORY_M = 4.5
 # Depth cameras see nothing nearer than this, so they can't show that it is empty there.
 _BLIND_M = 0.3
 _LEAST_KNOWN_SHARE = 0.3
@@ -26,12 +28,16 @@ def _by_block(operation: np.ufunc, pixels: NDArray[Any], size: int) -> NDArray[A
 
 
 class Obstacles:
-    def __init__(self, reach_m: float) -> None:
-        self._reach_m = reach_m
-        self.points_m: Vector = np.empty((0, 3))
+    def __init__(self, reach_m: float, heights_m: tuple[float, float] = (-np.inf, np.inf)) -> None:
+        """`reach_m` is how far away a thing can slow the drone, and only at these heights."""
+        self._reach_m, self._heights_m = reach_m, heights_m
+        self._memory_m = max(reach_m, _MEMORY_M)
+        self.clear()
 
     def clear(self) -> None:
-        self.points_m = np.empty((0, 3))
+        self._remembered_m: Vector = np.empty((0, 3))
+        self.points_m = self._remembered_m
+        """Those within reach when the last picture was taken."""
 
     def see(
         self, depth_m: NDArray[np.float32], lens: Lens, position_m: Vector, rotation: Vector
@@ -57,7 +63,7 @@ class Obstacles:
             blocks_m = np.where(too_near, _BLIND_M, blocks_m)
 
         # Forget a point once the camera sees as far as it again: it is seen anew, or has gone.
-        ahead_m, left_m, up_m = ((self.points_m - position_m) @ rotation).T
+        ahead_m, left_m, up_m = ((self._remembered_m - position_m) @ rotation).T
         visible_m = np.maximum(ahead_m, _BLIND_M)
         row = np.floor((lens.centre_y - lens.focal_y * up_m / visible_m) * height / size)
         column = np.floor((lens.centre_x - lens.focal_x * left_m / visible_m) * width / size)
@@ -65,14 +71,17 @@ class Obstacles:
             (ahead_m > _BLIND_M) & (row >= 0) & (row < rows) & (column >= 0) & (column < columns)
         )
         measured_m = proven_m[(row * in_view).astype(int), (column * in_view).astype(int)]
-        near = ahead_m**2 + left_m**2 + up_m**2 < (2 * self._reach_m) ** 2
-        kept_m = self.points_m[near & ~(in_view & (measured_m > ahead_m - _VOXEL_M))]
+        near = ahead_m**2 + left_m**2 + up_m**2 < (1.3 * self._memory_m) ** 2
+        kept_m = self._remembered_m[near & ~(in_view & (measured_m > ahead_m - _VOXEL_M))]
 
-        row, column = np.nonzero(blocks_m < self._reach_m)
+        row, column = np.nonzero(blocks_m < self._memory_m)
         left = (lens.centre_x - (column + 0.5) * size / width) / lens.focal_x
         up = (lens.centre_y - (row + 0.5) * size / height) / lens.focal_y
         seen_m = np.column_stack([np.ones(len(row)), left, up]) * blocks_m[row, column, None]
         points_m = np.concatenate([seen_m @ rotation.T + position_m, kept_m])
+        low_m, high_m = self._heights_m
+        points_m = points_m[(points_m[:, 2] > low_m) & (points_m[:, 2] < high_m)]
         voxels = np.floor(points_m / _VOXEL_M).astype(np.int64) @ np.array([1, 2**20, 2**40])
-        self.points_m = points_m[np.unique(voxels, return_index=True)[1]]
+        self._remembered_m = points_m = points_m[np.unique(voxels, return_index=True)[1]]
+        self.points_m = points_m[np.linalg.norm(points_m - position_m, axis=1) < self._reach_m]
         return True

@@ -283,3 +283,18 @@ def test_a_frozen_or_ever_later_sensor_shows_its_age_whatever_its_clock(stamps_s
     arrivals = Arrivals()
     taken_s = [arrivals.taken_s(int(stamp * 1e9), 10 + now) for now, stamp in enumerate(stamps_s)]
     assert 12 - taken_s[-1] == pytest.approx(age_s, abs=0.01)
+
+
+def test_a_table_seen_from_afar_is_known_when_the_drone_is_above_it():
+    obstacles, depth_m = Obstacles(2), np.full((36, 64), np.inf, np.float32)
+    depth_m[-1, 32] = 4  # 1.84 m below the camera.
+    obstacles.see(depth_m, LENS, np.zeros(3), np.eye(3))
+    obstacles.see(np.full_like(depth_m, np.inf), LENS, np.array([4, 0, -1]), np.eye(3))
+    assert obstacles.points_m.tolist() == [pytest.approx([4, 0, -1.84], abs=0.06)]
+
+
+def test_a_drone_that_is_held_back_does_not_sink_blindly():
+    bench = flying()
+    bench.wall_x_m = 0.5
+    bench.fly(BodyVelocity(0.5, 0, -0.1, 0), 5)
+    assert bench.position_m[2] > 1.48

@@ -1,7 +1,7 @@
 """Listens to a real driver for `ttql doctor`. It publishes nothing."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -22,8 +22,10 @@ from ttql_ros.node import Host, open_node
 from ttql_ros.sensors import Cameras, info_topic, picture_type
 from ttql_ros.stopping import StopRequest
 
-_DISCOVERY_S = 2.0
-_LISTEN_S = 3.0
+# A participant that missed the first announcements hears the next ones every 3 s.
+_DISCOVERY_S = 7.0
+_SETTLE_S = 0.5
+_LISTEN_S = 3
 _TOLERATED_LOSS = 0.1
 
 
@@ -32,16 +34,19 @@ def survey_driver(settings: DroneSettings, stop: StopRequest) -> Iterator[Findin
     with open_node("doctor", settings.namespace, settings.discovery, stop=stop) as host:
         cameras = Cameras(host.node, guard, lambda: None, lambda: None)
         mav_frame = MavFrame(host.node, guard.mav_frame_node) if guard.mav_frame_node else None
-        _listen(host, _DISCOVERY_S)
+        topics = [each for each in (guard.image_topic, guard.depth_topic, guard.odom_topic) if each]
+        _listen(host, _DISCOVERY_S, lambda: all(map(host.node.count_publishers, topics)))
+        _listen(host, _SETTLE_S)
         colour = _Stream(host, guard.image_topic, picture_type(guard.image_topic))
         depth = odometry = None
         if guard.depth_topic:
             depth = _Stream(host, guard.depth_topic, picture_type(guard.depth_topic))
         if guard.odom_topic:
             odometry = _Stream(host, guard.odom_topic, Odometry)
-        if mav_frame:
-            mav_frame.ask()
-        _listen(host, _LISTEN_S)
+        for _ in range(_LISTEN_S):
+            if mav_frame:
+                mav_frame.ask()
+            _listen(host, 1.0)
 
         for stream in filter(None, (colour, depth, odometry)):
             yield stream.finding(guard.stale_s)
@@ -56,9 +61,9 @@ def survey_driver(settings: DroneSettings, stop: StopRequest) -> Iterator[Findin
     yield Finding(not fault, "guard", fault or f"unguarded: {guard.unguarded}")
 
 
-def _listen(host: Host, duration_s: float) -> None:
+def _listen(host: Host, duration_s: float, done: Callable[[], bool] = bool) -> None:
     end_s = time.monotonic() + duration_s
-    while time.monotonic() < end_s:
+    while time.monotonic() < end_s and not done():
         host.spin_once()
 
 

@@ -42,6 +42,7 @@ class RosEnv(KeyedEnv):
         self._actions = host.node.create_publisher(Action, "action", LOCK_STEP_QOS)
         self._reset = host.node.create_client(Reset, "reset")
         self._steps = host.node.create_subscription(Step, "step", self._on_step, LOCK_STEP_QOS)
+        self._check_alone()
         self._wait(lambda: not self._missing())
         self._check_alone()
 
