@@ -209,6 +209,7 @@ def test_the_drone_stops_when_the_learner_the_camera_or_the_guard_fails(field):
             victim.send_signal(signal.SIGCONT)
         field.wait(1)
         assert not field.moving()  # It needs enabling again.
+        print(f"{number.name}: the driver had zero velocity after {took_s:.2f} s")
         return took_s
 
     assert stops_after(nodes_of(process)["learner"], signal.SIGSTOP) < 0.5

@@ -82,6 +82,7 @@ def test_files_read_alike_however_they_were_saved(tmp_path, encoding, newline):
         (b"", "empty"),
         (b"steps: 1\nsteps: 2\n", "line 2: steps is given twice"),
         (b"steps: [1,\n", "line 2"),
+        ("steps:\xa01\nname: a\n".encode(), "no-break spaces"),
         (b"steps:=5\n", "name: value"),
         ("name: büro\n".encode("cp1252"), "UTF-8"),
         (b"#" * (MAX_BYTES + 1), "limit"),

@@ -37,7 +37,8 @@ def read_yaml(path: Path) -> dict[str, Any]:
         raise TtqlError(f"{path}: {error.strerror}.") from error
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise TtqlError(f"{path}, line {line}: {error.problem}.") from error
+        hint = " Replace the file's no-break spaces." if "\xa0".encode() in content else ""
+        raise TtqlError(f"{path}, line {line}: {error.problem}.{hint}") from error
     except yaml.YAMLError as error:
         raise TtqlError(f"{path}: this is not text in UTF-8. Save it as UTF-8.") from error
     if not document:
