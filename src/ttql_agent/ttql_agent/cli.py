@@ -19,7 +19,7 @@ from ttql_agent.settings.manual import describe_settings
 from ttql_agent.settings.run import ReachSettings
 from ttql_agent.settings.sweep import read_sweep
 from ttql_ros.discovery import claimed_name
-from ttql_ros.errors import exit_status
+from ttql_ros.errors import TtqlError, exit_status
 from ttql_ros.settings import Section
 from ttql_ros.stopping import Stopped, StopRequest
 
@@ -121,8 +121,11 @@ def _doctor(arguments: argparse.Namespace, stop: StopRequest) -> int:
 
 
 def _guard(arguments: argparse.Namespace, stop: StopRequest) -> int:
-    from flight_guard.switch import set_enabled
-    from ttql_ros.node import open_node
+    try:
+        from flight_guard.switch import set_enabled
+        from ttql_ros.node import open_node
+    except ImportError as error:
+        raise TtqlError("this needs ROS 2. Use ./run or source a built workspace.") from error
 
     settings = resolve(ReachSettings, parse_assignments(arguments.settings))
     name = f"switch_{os.getpid()}"
