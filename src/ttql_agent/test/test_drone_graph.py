@@ -168,8 +168,7 @@ def test_a_missing_node_is_named(namespace, spawn, wait_until):
     spawn(*node_command(commander, f"/{namespace}"))
     with open_node("learner", namespace) as host:
         host.node.create_publisher(Step, "step", LOCK_STEP_QOS)
-        probe = host.node.create_publisher(Action, "action", LOCK_STEP_QOS)
-        wait_until(probe.get_subscription_count)
+        wait_until(lambda: host.node.count_subscribers("action"))
         with pytest.raises(TtqlError, match=f"there is no `reset` service in /{namespace}"):
             RosEnv(host, *JOB.spaces(SETTINGS), timeout_s=1)
 
