@@ -10,6 +10,7 @@ from gymnasium import Env, Space
 from airsim_bridge.settings import BridgeSettings
 from drone_sim.settings import SimulatorSettings
 from ttql_agent.graph import NodeSpec, picture_environment
+from ttql_agent.runs.watcher import Watcher, unwatched
 from ttql_agent.settings.drone import DroneSettings
 from ttql_agent.task.settings import ActionSettings, LiveSettings, OutcomeSettings
 from ttql_ros.errors import TtqlError
@@ -58,7 +59,11 @@ class DroneJob:
         return drone_spaces(settings)
 
     def run(
-        self, settings: DroneSettings, stop: StopRequest, env: Env[Any, Any] | None = None
+        self,
+        settings: DroneSettings,
+        stop: StopRequest,
+        env: Env[Any, Any] | None = None,
+        watch: Watcher = unwatched,
     ) -> Path:
         from ttql_agent.task.drone_env import DroneEnv
 

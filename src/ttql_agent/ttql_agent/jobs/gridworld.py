@@ -8,6 +8,7 @@ from gymnasium import Env, Space
 
 from gridworld_sim.settings import GridSettings
 from ttql_agent.graph import NodeSpec
+from ttql_agent.runs.watcher import Watcher, unwatched
 from ttql_agent.settings.gridworld import GridworldSettings
 from ttql_agent.task.grid_env import grid_spaces
 from ttql_ros.stopping import StopRequest
@@ -34,7 +35,11 @@ class GridworldJob:
         return grid_spaces(settings.load_grid())
 
     def run(
-        self, settings: GridworldSettings, stop: StopRequest, env: Env[Any, Any] | None = None
+        self,
+        settings: GridworldSettings,
+        stop: StopRequest,
+        env: Env[Any, Any] | None = None,
+        watch: Watcher = unwatched,
     ) -> Path:
         from ttql_agent.runs.grid_run import run_gridworld
 

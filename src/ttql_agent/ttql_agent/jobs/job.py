@@ -7,6 +7,8 @@ from typing import Any, Protocol
 from gymnasium import Env, Space
 
 from ttql_agent.graph import NodeSpec
+from ttql_agent.runs.resumption import resumed_settings
+from ttql_agent.runs.watcher import Watcher, unwatched
 from ttql_agent.settings.layers import chosen_values, resolve
 from ttql_ros.settings import SectionT
 from ttql_ros.stopping import StopRequest
@@ -30,10 +32,18 @@ class Job(Protocol[SectionT]):
     def spaces(self, settings: SectionT) -> tuple[Space[Any], Space[Any]]:
         """Return the observation space and the action space."""
 
-    def run(self, settings: SectionT, stop: StopRequest, env: Env[Any, Any] | None = None) -> Path:
+    def run(
+        self,
+        settings: SectionT,
+        stop: StopRequest,
+        env: Env[Any, Any] | None = None,
+        watch: Watcher = unwatched,
+    ) -> Path:
         """Learn on `env`, or in this process. Print the result and return the run folder."""
 
 
 def job_settings(job: Job[SectionT], given: Mapping[str, Any]) -> SectionT:
     chosen = chosen_values(job.settings, given)
+    if chosen.get("resume"):
+        return resumed_settings(job.settings, chosen, job.defaults)
     return resolve(job.settings, chosen, job.defaults(chosen))

@@ -12,6 +12,7 @@ from typing import Any
 
 import yaml
 
+from ttql_agent.settings.run import TrainingSettings
 from ttql_ros.errors import TtqlError
 from ttql_ros.settings import Section
 
@@ -45,13 +46,44 @@ def create_run_folder(out: Path | None, label: str, settings: Section) -> Path:
     folder = out or _new_folder(label)
     folder.mkdir(parents=True, exist_ok=True)
     # Without `out`, so that the file can be the params_file of another run.
-    values = settings.model_dump(mode="json", exclude={"out"}, exclude_none=True)
+    values = settings.model_dump(mode="json", exclude={"out", "resume"}, exclude_none=True)
     try:
         with (folder / SETTINGS).open("x", encoding="utf-8") as file:
             yaml.safe_dump(values, file, allow_unicode=True)
     except FileExistsError:
         raise _in_use(folder) from None
     return folder
+
+
+def check_run_folder(settings: TrainingSettings) -> None:
+    """Refuse a folder that is used, or for `resume` one that another run holds."""
+    if settings.resume:
+        with held(settings.resume):
+            return
+    check_unused(settings.out)
+
+
+@contextmanager
+def open_run_folder(settings: TrainingSettings, label: str) -> Iterator[Path]:
+    """Hold a new run folder, or the one to resume."""
+    with held(settings.resume or create_run_folder(settings.out, label, settings)) as folder:
+        yield folder
+
+
+@contextmanager
+def held(folder: Path) -> Iterator[Path]:
+    """Keep every other run out of a folder. The lock dies with the process."""
+    from filelock import FileLock, Timeout  # It loads asyncio, which --help shouldn't wait for.
+
+    lock = FileLock(folder / ".lock")
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        raise TtqlError(f"{folder} is in use by a run that is still going.") from None
+    try:
+        yield folder
+    finally:
+        lock.release()
 
 
 def _new_folder(label: str) -> Path:

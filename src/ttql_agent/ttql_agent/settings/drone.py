@@ -8,7 +8,7 @@ from pydantic import Field, field_validator, model_validator
 from ttql_agent.learning.architectures import LAYOUTS
 from ttql_agent.learning.settings import ComputeSettings, DeepSettings
 from ttql_agent.settings.real_flight import RealFlightSettings
-from ttql_agent.settings.run import GraphSettings, RunSettings
+from ttql_agent.settings.run import GraphSettings, RunSettings, TrainingSettings
 from ttql_agent.task.settings import FlightSettings
 
 STOCK = "stock"
@@ -24,7 +24,7 @@ class DroneTaskSettings(FlightSettings):
 
 
 class DroneSettings(  # type: ignore[misc]  # It widens `backend` to real drones.
-    RealFlightSettings, DroneTaskSettings, DeepSettings, RunSettings, GraphSettings
+    RealFlightSettings, DroneTaskSettings, DeepSettings, TrainingSettings, GraphSettings
 ):
     steps: int = Field(ge=1, le=1_000_000_000)
     """Length of the run."""

@@ -9,7 +9,7 @@ from pydantic import Field, field_validator, model_validator
 from gridworld_sim.grid import ACTIONS
 from gridworld_sim.settings import CellText, GridSettings, MapName, default_penalty
 from ttql_agent.learning.tabular_settings import ADAPTIVE_RATES, TabularSettings
-from ttql_agent.settings.run import GraphSettings, RunSettings
+from ttql_agent.settings.run import GraphSettings, TrainingSettings
 from ttql_agent.task.grid_mapping import GEOMETRIES, SAME
 
 MAX_EPISODES = 10_000_000
@@ -20,7 +20,7 @@ def _paper_penalty(given: dict[str, Any]) -> float:
     return 0.0 if given.get("transfer") in ADAPTIVE_RATES else default_penalty(given.get("slip", 0))
 
 
-class GridworldSettings(GridSettings, TabularSettings, RunSettings, GraphSettings):
+class GridworldSettings(GridSettings, TabularSettings, TrainingSettings, GraphSettings):
     penalty: float = Field(default_factory=_paper_penalty, ge=0, le=1e6)
     """Cost of a collision, as a positive number. Unset, it is 0.5; or 0 with slip, and as in the
     paper with transfer:=symmetric or asymmetric."""

@@ -18,6 +18,13 @@ class RunSettings(Section):
     """The run folder, which must be new or empty. Unset, it is a new one under runs/."""
 
 
+class TrainingSettings(RunSettings):
+    resume: AbsolutePath | None = None
+    """The folder of a stopped or killed run to go on with, under the settings that it stores."""
+    checkpoint_every: int = Field(10_000, ge=1)
+    """Steps between checkpoints. One is also written when the run ends or is stopped."""
+
+
 class ReachSettings(Section):
     namespace: RosName = DEFAULT_NAMESPACE
     """The nodes' namespace. The default keeps a simulation off a robot's /cmd_vel."""

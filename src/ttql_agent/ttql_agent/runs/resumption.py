@@ -1,0 +1,43 @@
+"""The settings with which a stopped run goes on."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from ttql_agent.runs.folder import SETTINGS
+from ttql_agent.settings.layers import PARAMS_FILE, chosen_values, resolve
+from ttql_agent.settings.run import GraphSettings
+from ttql_ros.errors import TtqlError
+from ttql_ros.settings import SectionT
+
+# These say where and how a run is carried out, and not what it learns.
+_FREE = {
+    *GraphSettings.model_fields,
+    *("resume", "checkpoint_every", "device", "precision", "threads", "host", "port"),
+}
+
+
+def resumed_settings(
+    model: type[SectionT],
+    chosen: Mapping[str, Any],
+    implied: Callable[[Mapping[str, Any]], Mapping[str, Any]],
+) -> SectionT:
+    """Return the stored settings of `resume`, and refuse a choice that would make another run."""
+    folder = Path(chosen["resume"]).expanduser().absolute()
+    if not (folder / SETTINGS).is_file():
+        raise TtqlError(f"resume: {folder} has no {SETTINGS}. Name the folder of a run.")
+    values = chosen_values(model, {PARAMS_FILE: folder / SETTINGS})
+    # A real drone's mode is never taken from a file alone.
+    implied({name: value for name, value in values.items() if name != "mode"} | dict(chosen))
+    stored, wanted = resolve(model, values), resolve(model, values | dict(chosen))
+    if values.get("mode", "train") != "train":
+        raise TtqlError(f"resume: {folder} only flew a policy, so there is nothing to go on with.")
+    if getattr(wanted, "out", None) not in (None, folder):
+        raise TtqlError("a resumed run goes on in its own folder. Leave `out` out.")
+    for name in model.model_fields.keys() - _FREE - {"out"}:
+        if (theirs := getattr(stored, name)) != getattr(wanted, name):
+            raise TtqlError(
+                f"resume: {folder} has {name}:={theirs}, which can't change in mid-run. "
+                "Leave it out, or start a new run."
+            )
+    return wanted
