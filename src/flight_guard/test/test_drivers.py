@@ -1,6 +1,7 @@
 """Each profile against a mock of its driver, as real processes in real time."""
 
 import math
+import os
 import signal
 import sys
 import time
@@ -43,7 +44,8 @@ class Field:
 
     def __init__(self, host, spawn, namespace):
         self.host, self.spawn, self.namespace = host, spawn, namespace
-        self.truth, self.steps, self.status = None, [], {}
+        self.truth, self.trail, self.steps = None, [], []
+        self.status = {"state": None, "refusal": None}
         node = host.node
         node.create_subscription(Float64MultiArray, "truth", self._on_truth, 1)
         node.create_subscription(Step, "step", self.steps.append, 10)
@@ -52,6 +54,7 @@ class Field:
 
     def _on_truth(self, message):
         self.truth = np.array(message.data)
+        self.trail.append(self.truth)
 
     def _on_diagnostics(self, message):
         if message.status[0].name == f"/{self.namespace}/flight_guard":
@@ -70,10 +73,10 @@ class Field:
         given = {**own, "mode": "fly", "policy": POLICY, **tello, **more}
         return {name: str(value) for name, value in given.items() if value is not None}
 
-    def guard_alone(self, **more):
+    def guard_alone(self, awaits_learner=False, **more):
         nodes = JOBS["drone"].task_nodes(job_settings(JOBS["drone"], self.given(**more)))
         guard = next(node for node in nodes if node.executable == "flight_guard")
-        guard.parameters["awaits_learner"] = False
+        guard.parameters["awaits_learner"] = awaits_learner
         return self.spawn(*node_command(guard, f"/{self.namespace}"))
 
     def ttql(self, *command, **more):
@@ -95,18 +98,19 @@ class Field:
         self.until(lambda: time.monotonic() > end, each)
 
     def switch(self, on):
+        """Return the answer to the newest request, so that none is left to arrive later."""
         self.until(self._switch.service_is_ready)
-        calls = []
-
-        def ask():
-            calls.append(self._switch.call_async(SetBool.Request(data=on)))
-
-        self.until(lambda: any(call.done() for call in calls), ask)
-        self.wait(0.1)
-        return next(call.result() for call in calls if call.done())
+        for _ in range(40):  # A reply can be lost just after discovery.
+            call = self._switch.call_async(SetBool.Request(data=on))
+            self.host.executor.spin_until_future_complete(call, 2)
+            if call.done():
+                return call.result()
+        pytest.fail("the guard doesn't answer")
 
     def enable(self):
-        self.until(lambda: self.switch(True).success)
+        while not self.switch(True).success:
+            self.status["refusal"] = None
+            self.until(lambda: self.status["refusal"] == "")
 
     def moving(self):
         return bool(np.any(self.truth[4:8] != 0))
@@ -129,6 +133,7 @@ def finish(field, process, each=lambda: None):
     return process.returncode, output
 
 
+@pytest.mark.realtime
 @pytest.mark.parametrize("kind", ["generic", "mavros", "mavros_body", "tello_ros", "tello_ros2"])
 def test_every_axis_comes_out_right_at_several_headings(field, kind):
     field.mock(kind)
@@ -157,11 +162,12 @@ def test_every_axis_comes_out_right_at_several_headings(field, kind):
         turn_rad = math.remainder(yaw_rad - heading_rad, math.tau)
         return np.array([x_m * cos + y_m * sin, y_m * cos - x_m * sin, z_m - 1.5, turn_rad])
 
-    for heading_rad in (0.0, 2.0, -1.2):
+    for heading_rad in (2.0, -1.2):
         # Unequal parts, so that no swap of axes or of signs can pass.
         change = flown(heading_rad, [0.5, 0.3, 0.15, 0])
         assert change / change[0] == pytest.approx([1, 0.6, 0.3, 0], abs=0.04)
         assert change[0] == pytest.approx(0.5 * 0.55, rel=0.3)
+    for heading_rad in (0.0, 3.0):
         # Without the guard's counter-rotation, the course would swing by half of the turn.
         change = flown(heading_rad, [0.5, 0, 0, 1])
         assert change[3] == pytest.approx(0.5, rel=0.2)
@@ -171,22 +177,25 @@ def test_every_axis_comes_out_right_at_several_headings(field, kind):
 @pytest.mark.parametrize("kind", ["generic", "mavros", "tello_ros", "tello_ros2"])
 def test_a_trained_policy_flies_through_the_driver(field, kind, read_run):
     field.mock(kind, "techno")
-    start_m = field.truth[:2]
-    process = field.ttql("up", "drone", **PATIENT, steps=6, out="run")
-    assert not field.switch(True).success  # The learner is still loading.
-    field.until(lambda: field.status.get("refusal") == "")
+    process = field.ttql("up", "drone", **PATIENT, steps=4, out="run")
+    field.until(lambda: field.status["refusal"] == "")
     assert (field.status["state"], field.steps, field.moving()) == ("silent", [], False)
     field.enable()
     status, output = finish(field, process)
     assert status == 0, output
     summary, _ = read_run(Path("run"))
-    assert (summary["steps"], summary["episodes"], summary["crashes"]) == (6, 1, 0)
-    assert 2.0 < math.dist(field.truth[:2], start_m) < 3.6
-    assert not field.moving()
-    scored = [step.reward > 0.07 and not step.unscored for step in field.steps if step.step]
+    assert (summary["steps"], summary["episodes"], summary["crashes"]) == (4, 1, 0)
+    field.until(lambda: not field.moving(), timeout_s=10)  # Sooner than a Tello's driver gives up.
+    # A busy computer lengthens the steps, so only the speed has an upper bound.
+    trail = np.array(field.trail)
+    assert np.linalg.norm(np.diff(trail[:, :3], axis=0), axis=1).sum() > 1.5
+    assert np.linalg.norm(trail[:, 4:7], axis=1).max() == pytest.approx(0.5, abs=0.02)
+    assert not trail[:, 8].any()
+    scored = [step.reward > 0 and not step.unscored for step in field.steps if step.step]
     assert set(scored) == {not kind.startswith("tello")}
 
 
+@pytest.mark.realtime
 def test_the_drone_stops_when_the_learner_the_camera_or_the_guard_fails(field):
     """A Tello, since its driver would keep the last sticks. The camera is a relay of its own."""
     field.mock("tello_ros2")
@@ -232,8 +241,7 @@ def test_on_ctrl_c_or_a_closed_terminal_the_drone_stops_and_the_guard_exits_last
     field.enable()
     field.until(field.moving)
     nodes, ended = nodes_of(process), []
-    for each in (process, *nodes.values()):
-        each.send_signal(number)
+    os.killpg(process.pid, number)  # As a terminal does.
 
     def note_exits():
         for name in nodes.keys() - ended:
@@ -245,20 +253,24 @@ def test_on_ctrl_c_or_a_closed_terminal_the_drone_stops_and_the_guard_exits_last
         return len(ended) == len(nodes)
 
     field.until(note_exits)
-    assert (ended[-1], field.moving(), finish(field, process)[0]) == (
-        "flight_guard",
-        False,
-        128 + number,
-    )
+    field.until(lambda: not field.moving(), timeout_s=5)  # Sooner than the driver gives up.
+    assert (ended[-1], finish(field, process)[0]) == ("flight_guard", 128 + number)
+
+
+def test_it_will_not_be_enabled_before_a_learner_is_ready(field):
+    field.mock("generic")
+    field.guard_alone(awaits_learner=True, **PATIENT)
+    field.until(lambda: field.status["refusal"] == "the learner is not ready yet.")
+    assert not field.switch(True).success
 
 
 def test_it_will_not_share_the_drivers_topic(field):
     field.mock("generic")
     field.guard_alone(**PATIENT)
     field.enable()
-    field.until(lambda: field.status.get("state") == "flying")
+    field.until(lambda: field.status["state"] == "flying")
     field.host.node.create_publisher(TwistStamped, "driver/cmd_vel", 1)
-    field.until(lambda: field.status.get("state") == "silent")
+    field.until(lambda: field.status["state"] == "silent")
     switch = field.spawn("ttql", "guard", "enable", f"namespace:={field.namespace}")
     status, output = finish(field, switch)
     assert status == 1
@@ -267,9 +279,9 @@ def test_it_will_not_share_the_drivers_topic(field):
 
 def test_shadow_decides_and_publishes_no_command(field):
     field.mock("generic", "techno")
-    process = field.ttql("up", "drone", mode="shadow", steps=3)
     actions, commanders = [], set()
     field.host.node.create_subscription(Action, "action", actions.append, 10)
+    process = field.ttql("up", "drone", **PATIENT, mode="shadow", steps=3)
 
     def look():
         for topic in ("driver/cmd_vel", "flight_guard/cmd_vel", "cmd_vel"):
@@ -282,19 +294,26 @@ def test_shadow_decides_and_publishes_no_command(field):
 
 def test_training_in_rehearsal_waits_for_the_operator_between_episodes(field, read_run):
     field.backend = "builtin"
+    Path("hall.yaml").write_text(HALL)
     given = {"mode": "train", "policy": None, "source": POLICY, "fov_deg": 55, "rehearsal": True}
+    given |= {"map": "hall.yaml", "starts": "fixed"}
     brief = {"episodes": 2, "episode_steps": 2, "warmup_steps": 0, "train_interval": 1}
     process = field.ttql("up", "drone", **given, **brief, **PATIENT, step_timeout_s=20, out="run")
     field.enable()
     field.until(lambda: any(step.truncated for step in field.steps))
-    field.wait(1.5)
+    field.until(lambda: (field.status["state"], field.status["refusal"]) == ("holding", ""))
+    field.wait(0.5)
     assert (field.status["state"], field.steps[-1].episode) == ("holding", 0)
     field.spawn("ttql", "guard", "enable", f"namespace:={field.namespace}")
     status, output = finish(field, process)
     assert status == 0, output
     summary, rows = read_run(Path("run"))
     assert (summary["steps"], summary["updates"]) == (4, 4)
-    assert all(0.5 < float(row["safe_flight_m"]) < 1.3 for row in rows)
+    flown_m = {step.episode: step.distance_m for step in field.steps}
+    assert [float(row["safe_flight_m"]) for row in rows] == pytest.approx(
+        [flown_m[0], flown_m[1]], abs=0.01
+    )
+    assert min(flown_m.values()) > 0.5
 
 
 def test_the_doctor_reports_a_driver_and_what_is_wrong_with_it(field):

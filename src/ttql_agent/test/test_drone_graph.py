@@ -93,11 +93,13 @@ def test_dropped_and_repeated_messages_change_nothing(namespace, spawn):
         node.remappings.update({topic: f"lossy/{topic}" for topic in heard_by[node.executable]})
         spawn(*node_command(node, f"/{namespace}"))
 
-    chance, faults, history = random.Random(0), set(), {topic: [] for topic in kinds}
+    # Dice for each topic, since the order in which topics arrive differs from run to run.
+    chance = {topic: random.Random(topic) for topic in kinds}
+    faults, history = set(), {topic: [] for topic in kinds}
 
     def relay(topic, publisher, message):
         history[topic].append(message)
-        fault = chance.choices(["none", "dropped", "repeated", "late"], [80, 6, 7, 7])[0]
+        fault = chance[topic].choices(["none", "dropped", "repeated", "late"], [80, 6, 7, 7])[0]
         faults.add((topic, fault))
         copies = {
             "dropped": [],
@@ -154,6 +156,7 @@ def test_the_vehicle_moves_once_for_a_stamp_and_resets_once_for_a_request(namesp
         repeat(lambda: commands.publish(command), lambda: sum(each.step for each in states) > 3)
         count = len(states)
         repeat(reset, lambda: len(states) > count + 5)
+        repeat(reset, lambda: len({str(each[-1].header.stamp) for each in heard.values()}) == 1)
 
     assert {(each.episode, each.step) for each in states} == {(4, 0), (4, 1)}
     assert (states[-1].step, states[-1].distance_m) == (1, pytest.approx(0.4))
