@@ -71,7 +71,7 @@ def node_action(node: dict[str, Any], namespace: str, environment: dict[str, str
     exits = itertools.count(1)
 
     def on_exit(event: ProcessExited, context: LaunchContext) -> Shutdown | None:
-        if context.is_shutdown or next(exits) <= node["restarts"]:
+        if context.is_shutdown or node["optional"] or next(exits) <= node["restarts"]:
             return None
         if node["ends_run"] and event.returncode == 0:
             return Shutdown(reason="the run is complete")
@@ -86,6 +86,7 @@ def node_action(node: dict[str, Any], namespace: str, environment: dict[str, str
         package=node["package"],
         executable=node["executable"],
         namespace=namespace,
+        arguments=node["arguments"],
         parameters=[parameters],
         remappings=list(node["remappings"].items()),
         env=environment | node["environment"],

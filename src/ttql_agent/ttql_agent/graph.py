@@ -31,6 +31,10 @@ class NodeSpec:
     """How often it is started again before its exit counts as a failure."""
     environment: dict[str, str] = field(default_factory=dict)
     """Variables for this node alone."""
+    optional: bool = False
+    """Its exit neither ends nor fails the run."""
+    arguments: list[str] = field(default_factory=list)
+    """Plain command-line arguments, which go before ROS's own."""
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,8 @@ def node_command(node: NodeSpec, namespace: str) -> list[str]:
             f"the ROS 2 package {node.package} is not available here. Use ./run or source a built "
             "workspace; `ttql train` needs no ROS."
         ) from error
-    command = [str(Path(prefix, "lib", node.package, node.executable)), "--ros-args"]
+    program = Path(prefix, "lib", node.package, node.executable)
+    command = [str(program), *node.arguments, "--ros-args"]
     for source, target in {"__ns": namespace, **node.remappings}.items():
         command += ["-r", f"{source}:={target}"]
     for name, value in node.parameters.items():
@@ -74,7 +75,7 @@ def _watch(
         if stop:
             return stop.exit_status
         for number, ((node, _), status) in enumerate(zip(children, statuses, strict=True)):
-            if status is None:
+            if status is None or node.optional:
                 continue
             if node.ends_run and status == 0:
                 return 0
