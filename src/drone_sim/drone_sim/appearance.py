@@ -43,16 +43,21 @@ def own_appearance(world: World) -> Appearance:
 
 def random_appearance(materials: int, generator: np.random.Generator) -> Appearance:
     """Draw every material anew, from grey to vivid and from nearly plain to boldly patterned."""
-    grey = generator.uniform(20, 240, (materials, 2, 1))
+    grey = generator.uniform(30, 240, (materials, 2, 1))
     vivid = generator.uniform(0, 255, (materials, 2, 3))
-    colours = grey + generator.uniform(0, 1, (materials, 1, 1)) * (vivid - grey)
-    contrast = generator.uniform(0.3, 0.8, (materials, 1)) ** 2
-    colours[:, 1] = colours[:, 0] + contrast * (colours[:, 1] - colours[:, 0])
+    # Most buildings are muted throughout, and their walls then differ least from their floors.
+    saturation = generator.uniform(0.2, 1) * generator.uniform(0, 1, (materials, 1, 1))
+    colours = grey + saturation * (vivid - grey)
+    darker = generator.random((materials, 1)) < 0.5
+    shaded = colours[:, 0] * generator.uniform(0.45, 0.9, (materials, 1))
+    contrast = generator.uniform(0.3, 1, (materials, 1)) ** 2
+    mixed = colours[:, 0] + contrast * (colours[:, 1] - colours[:, 0])
+    colours[:, 1] = np.where(darker, shaded, mixed)
     light_rad, light = generator.uniform(-math.pi, math.pi), generator.uniform(0.05, 0.2)
     return Appearance(
         colours=colours.astype(np.float32),
         pattern=generator.integers(len(PATTERNS), size=materials),
-        texels_per_m=SIZE / generator.uniform(0.8, 3.5, materials),
+        texels_per_m=SIZE / generator.uniform(0.8, 4, materials),
         light_x=light * math.cos(light_rad),
         light_y=light * math.sin(light_rad),
     )

@@ -1,5 +1,6 @@
 """The simulator's section of the settings."""
 
+import re
 from pathlib import Path
 
 from pydantic import Field, field_validator
@@ -7,11 +8,13 @@ from pydantic import Field, field_validator
 from ttql_ros.vehicle import VehicleSettings
 
 SHIPPED_WORLDS = {file.stem: file for file in sorted(Path(__file__).parent.glob("worlds/*.yaml"))}
+GENERATED = "generated"
 
 
 class SimulatorSettings(VehicleSettings):
     map: str = Field("techno", min_length=1)
-    """The building: techno, pyramid, complex, or a world file."""
+    """The building: techno, pyramid, complex, a world file or a floor plan; generated:N, the
+    generator's Nth; or generated, another of the generator's in each episode."""
     randomise: bool = False
     """Redraw colours, patterns and light at each episode."""
     drone_radius_m: float = Field(0.2, ge=0.05, le=1)
@@ -30,10 +33,13 @@ class SimulatorSettings(VehicleSettings):
     @field_validator("map")
     @classmethod
     def _name_or_absolute_path(cls, name: str) -> str:
-        if name.lower() in SHIPPED_WORLDS:
-            return name.lower()
+        word = name.lower()
+        if word in SHIPPED_WORLDS or re.fullmatch(rf"{GENERATED}(:[0-9]{{1,9}})?", word):
+            return word
         return str(Path(name).expanduser().absolute())
 
     @property
-    def world_file(self) -> Path:
-        return SHIPPED_WORLDS.get(self.map, Path(self.map))
+    def world_file(self) -> Path | None:
+        """A generated building has none."""
+        generated = self.map.startswith(GENERATED)
+        return None if generated else SHIPPED_WORLDS.get(self.map, Path(self.map))

@@ -1,19 +1,54 @@
 """The built-in vehicle."""
 
+import functools
 import math
+from typing import NamedTuple
 
-from drone_sim.appearance import material_names, own_appearance, random_appearance
+from drone_sim.appearance import Appearance, material_names, own_appearance, random_appearance
 from drone_sim.camera import render
 from drone_sim.collision import free_share
 from drone_sim.disturbances import Disturbances
-from drone_sim.scene import build_scene
-from drone_sim.settings import SimulatorSettings
+from drone_sim.generator import generate_world
+from drone_sim.scene import Scene, build_scene
+from drone_sim.settings import GENERATED, SimulatorSettings
 from drone_sim.starts import Starts
 from drone_sim.textures import texture_pyramids
-from drone_sim.world import load_world
+from drone_sim.world import World, load_world
 from ttql_ros.errors import TtqlError
 from ttql_ros.seeding import keyed_generator
 from ttql_ros.vehicle import BodyVelocity, Frame, Pose, displacement, focal_length_px
+
+
+# `map:=generated` draws from these, which leaves the low numbers as buildings that it never shows.
+CHANGING_BUILDINGS = range(1_000, 1_500)
+
+
+def world_of(settings: SimulatorSettings, seed: int = 0, episode: int = 0) -> World:
+    """Return the building of an episode. Only with `map:=generated` do episodes differ."""
+    return _world(settings, _building_number(settings, seed, episode))
+
+
+def _building_number(settings: SimulatorSettings, seed: int, episode: int) -> int:
+    if settings.map == GENERATED:
+        return int(keyed_generator("which building", seed, episode).choice(CHANGING_BUILDINGS))
+    return 0 if settings.world_file else int(settings.map.partition(":")[2])
+
+
+def _world(settings: SimulatorSettings, number: int) -> World:
+    return load_world(settings.world_file) if settings.world_file else generate_world(number)
+
+
+class _Building(NamedTuple):
+    scene: Scene
+    starts: Starts
+    appearance: Appearance
+
+    @classmethod
+    def of(cls, settings: SimulatorSettings, number: int) -> "_Building":
+        world = _world(settings, number)
+        ceiling_m = settings.ceiling_m or world.ceiling_m
+        scene = build_scene(world.solids(), material_names(world), ceiling_m)
+        return cls(scene, Starts(scene, world.start, settings), own_appearance(world))
 
 
 class Simulator:
@@ -26,16 +61,14 @@ class Simulator:
                 "A file of poses needs backend:=airsim."
             )
         self._settings = settings
-        world = load_world(settings.world_file)
-        ceiling_m = settings.ceiling_m or world.ceiling_m
-        self.scene = build_scene(world.solids(), material_names(world), ceiling_m)
-        self._starts = Starts(self.scene, world.start, settings)
-        self._appearance = own_appearance(world)
+        self._building = functools.cache(functools.partial(_Building.of, settings))
         self.reset(seed=0, episode=0)
 
     def reset(self, seed: int, episode: int) -> None:
         self._key = seed, episode
-        self.place(self._starts.pose(seed, episode))
+        number = _building_number(self._settings, seed, episode)
+        self.scene, starts, self._appearance = self._building(number)
+        self.place(starts.pose(seed, episode))
         if self._settings.randomise:
             generator = keyed_generator("appearance", seed, episode)
             self._appearance = random_appearance(len(self._appearance.pattern), generator)

@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 from airsim_bridge.settings import StandinSettings
 from drone_sim.collision import clearance_m, free_share
 from drone_sim.settings import SimulatorSettings
-from drone_sim.simulator import Simulator
-from drone_sim.world import load_world
+from drone_sim.simulator import Simulator, world_of
 from ttql_ros.vehicle import CameraSettings, Frame, Pose
 
 Vector = NDArray[np.float64]
@@ -43,7 +42,7 @@ class Drone:
         self.level = own.map
         self._simulator = Simulator(own)
         self._radius_m = own.drone_radius_m
-        start = load_world(own.world_file).start
+        start = world_of(own).start
         self._origin_m = np.array([*start.at_m, self._radius_m + _BOUNCE_M])
         self._home_yaw_rad = -math.radians(start.yaw_deg)
         self.reset()

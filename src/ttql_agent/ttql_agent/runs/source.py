@@ -77,6 +77,8 @@ def stock_folder(stock: DroneSettings) -> Path:
     """Return where the source with these settings is cached."""
     # It is always learnt on the built-in simulator.
     values = stock.model_dump_json(exclude=set(AirSimSettings.model_fields))
-    recipe = f"{FORMAT} {values} ".encode() + stock.world_file.read_bytes()
+    recipe = f"{FORMAT} {values} ".encode() + (
+        stock.world_file.read_bytes() if stock.world_file else b""
+    )
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     return cache / "ttql" / "sources" / f"{stock.preset}-{hashlib.sha256(recipe).hexdigest()[:16]}"

@@ -3,7 +3,7 @@
 import math
 
 from ttql_agent.task.settings import ActionSettings
-from ttql_ros.seeding import keyed_generator
+from ttql_ros.seeding import keyed_noise
 from ttql_ros.vehicle import BodyVelocity
 
 GRID = 5
@@ -27,9 +27,7 @@ def action_velocity(
     if not 0 <= action < ACTIONS:
         raise ValueError(f"action {action} is not between 0 and {ACTIONS - 1}")
     row, column = divmod(action, GRID)
-    turn_noise, climb_noise, speed_noise = (
-        keyed_generator("action", seed, episode, step).uniform(-1, 1, 3).tolist()
-    )
+    turn_noise, climb_noise, speed_noise = keyed_noise("action", seed, episode, step, 3)
     turn = GRID // 2 - column + settings.angle_noise * turn_noise
     climb = GRID // 2 - row + settings.angle_noise * climb_noise
     turn_rad = math.radians(turn * settings.turn_step_deg)

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ttql_agent.task.reward import depth_reward
+from ttql_agent.task.reward import centre_reward
 from ttql_agent.task.settings import OutcomeSettings
 
 _UNKNOWN_M = np.full((1, 1), np.nan, np.float32)
@@ -53,8 +53,10 @@ def judge(
     if step == 0 or interrupted:
         return Outcome(observation, 0.0, terminated=False, truncated=step > 0)
     depth_m = _UNKNOWN_M if depth_m is None else depth_m
-    score = depth_reward(depth_m, collided, settings.crash_distance_m, settings.depth_cap_m)
-    truncated = not score.crashed and step >= settings.episode_steps
-    if math.isnan(score.reward):
+    reward, crashed = centre_reward(
+        depth_m, collided, settings.crash_distance_m, settings.depth_cap_m
+    )
+    truncated = not crashed and step >= settings.episode_steps
+    if math.isnan(reward):
         return Outcome(observation, 0.0, False, truncated, unscored=True)
-    return Outcome(observation, score.reward, score.crashed, truncated)
+    return Outcome(observation, reward, crashed, truncated)

@@ -1,6 +1,7 @@
 """The depth reward (PEDRA): how far the nearest things straight ahead are."""
 
 import math
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -34,36 +35,60 @@ def depth_reward(
 
     Pixels that are NaN are left out. A window that is nearly all NaN scores NaN, and is no crash.
     """
-    capped_m = np.asarray(depth_m).clip(0, cap_m)
-    height, width = capped_m.shape
-    # The windows are 1/n of the picture each way, so open scenes get smaller ones.
-    n = max(_mean(capped_m) * LEVELS_PER_M / 3, 1.0)
-    top = math.floor(0.9 * height * (n - 1) / (2 * n))
-    band_m = capped_m[top : round(top + height / n)]
-    x0 = math.floor(width * (n - 1) / (2 * n))
-    edges = [min(max(round(x0 + j * width / n), 0), width) for j in (-1, 0, 1, 2)]
-    left_m, centre_m, right_m = (_nearest_m(band_m[:, edges[j] : edges[j + 1]]) for j in range(3))
-    crashed = bool(collided) or centre_m < crash_distance_m
-    reward = CRASH_REWARD if crashed else centre_m / cap_m
+    depth_m = np.asarray(depth_m)
+    top, bottom, edges = reward_windows(depth_m, cap_m)
+    left_m, centre_m, right_m = (
+        _nearest_m(depth_m[top:bottom, start:end], cap_m) for start, end in pairwise(edges)
+    )
+    reward, crashed = _scored(centre_m, collided, crash_distance_m, cap_m)
     return DepthReward(reward, crashed, left_m / cap_m, centre_m / cap_m, right_m / cap_m)
 
 
-def _known(pixels: NDArray[np.floating]) -> NDArray[np.floating]:
-    unknown = np.isnan(pixels)
-    return pixels[~unknown] if unknown.any() else pixels.ravel()
+def centre_reward(
+    depth_m: NDArray[np.floating], collided: bool, crash_distance_m: float, cap_m: float
+) -> tuple[float, bool]:
+    """Return `depth_reward`'s reward and crash, without scoring the windows that neither needs."""
+    top, bottom, (_, start, end, _) = reward_windows(depth_m, cap_m)
+    centre_m = _nearest_m(depth_m[top:bottom, start:end], cap_m)
+    return _scored(centre_m, collided, crash_distance_m, cap_m)
 
 
-def _mean(pixels: NDArray[np.floating]) -> float:
-    known = _known(pixels)
-    return float(known.sum(dtype=np.float64)) / max(known.size, 1)
+def reward_windows(
+    depth_m: NDArray[np.floating], cap_m: float = DEPTH_CAP_M
+) -> tuple[int, int, tuple[int, ...]]:
+    """Return the three windows' top and bottom rows, and the four columns that bound them."""
+    height, width = depth_m.shape
+    known_m, total_m = _known(depth_m, cap_m)
+    # The windows are 1/n of the picture each way, so open scenes get smaller ones.
+    n = max(total_m / max(known_m.size, 1) * LEVELS_PER_M / 3, 1.0)
+    top = math.floor(0.9 * height * (n - 1) / (2 * n))
+    x0 = math.floor(width * (n - 1) / (2 * n))
+    edges = [min(max(round(x0 + j * width / n), 0), width) for j in (-1, 0, 1, 2)]
+    return top, round(top + height / n), tuple(edges)
 
 
-def _nearest_m(window_m: NDArray[np.floating]) -> float:
+def _scored(
+    centre_m: float, collided: bool, crash_distance_m: float, cap_m: float
+) -> tuple[float, bool]:
+    crashed = bool(collided) or centre_m < crash_distance_m
+    return CRASH_REWARD if crashed else centre_m / cap_m, crashed
+
+
+def _known(depth_m: NDArray[np.floating], cap_m: float) -> tuple[NDArray[np.floating], float]:
+    """Return a copy of the pixels that aren't NaN, capped, and their sum."""
+    capped_m = depth_m.clip(0.0, cap_m).ravel()
+    if math.isnan(total_m := float(np.add.reduce(capped_m))):
+        return _known(capped_m[~np.isnan(capped_m)], cap_m)
+    return capped_m, total_m
+
+
+def _nearest_m(window_m: NDArray[np.floating], cap_m: float) -> float:
     """Return the mean of the window's nearest twentieth, and 0 for an empty window."""
-    known_m = _known(window_m)
     if window_m.size == 0:
         return 0.0
+    known_m, _ = _known(window_m, cap_m)
     if known_m.size < _LEAST_KNOWN_SHARE * window_m.size:
         return math.nan
     count = max(round(_NEAREST_SHARE * known_m.size), 1)
-    return float(np.partition(known_m, count - 1)[:count].sum(dtype=np.float64)) / count
+    known_m.partition(count - 1)
+    return float(np.add.reduce(known_m[:count], dtype=np.float64)) / count
