@@ -19,6 +19,7 @@ DEFAULT_NAMESPACE = "ttql"
 DISCOVERY_VARIABLE = "TTQL_DISCOVERY"
 # A Fast DDS profile that holds on loopback too, since it is one of ours and names no peer.
 DDS_PROFILE_VARIABLE = "TTQL_DDS_PROFILE"
+_QUICK_DISCOVERY = Path(__file__).with_name("quick_discovery.xml")
 
 # Each of these can name peers on other computers, whatever the discovery range says.
 _REMOTE_PEERS = (
@@ -57,8 +58,6 @@ def discovery_environment(discovery: str, inherited: Mapping[str, str]) -> dict[
         environment["SKIP_DEFAULT_XML_FILE"] = "1"
         if inherited.get("ROS_DISTRO") == "humble":  # Later distributions warn about this one.
             environment["ROS_LOCALHOST_ONLY"] = "1"
-    if profile := inherited.get(DDS_PROFILE_VARIABLE):
-        environment.setdefault("FASTRTPS_DEFAULT_PROFILES_FILE", profile)
     return environment
 
 
@@ -72,7 +71,11 @@ def applied_discovery(discovery: str) -> Iterator[None]:
         os.environ.update(environment)
 
     inherited = dict(os.environ)
-    become(discovery_environment(discovery, inherited))
+    wanted = discovery_environment(discovery, inherited)
+    if "FASTDDS_DEFAULT_PROFILES_FILE" not in wanted:  # The user's own profile comes first.
+        profile = inherited.get(DDS_PROFILE_VARIABLE, str(_QUICK_DISCOVERY))
+        wanted.setdefault("FASTRTPS_DEFAULT_PROFILES_FILE", profile)
+    become(wanted)
     try:
         yield
     finally:

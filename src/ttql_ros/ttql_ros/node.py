@@ -9,7 +9,6 @@ from typing import Any
 
 import rclpy
 from rcl_interfaces.msg import ParameterDescriptor
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
@@ -21,6 +20,7 @@ from ttql_ros.discovery import (
     claimed_name,
 )
 from ttql_ros.errors import exit_status
+from ttql_ros.executor import QuickExecutor
 from ttql_ros.settings import Section, SectionT
 from ttql_ros.stopping import Stopped, StopRequest
 
@@ -35,11 +35,11 @@ class Host:
     """A node with its own context and its one executor."""
 
     node: Node
-    executor: SingleThreadedExecutor
+    executor: QuickExecutor
     stop: StopRequest
 
     def spin_once(self, timeout_s: float = POLL_S) -> None:
-        """Run at most one callback. Raises Stopped once a stop has been requested."""
+        """Run the callbacks that are ready. Raises Stopped once a stop has been requested."""
         self.stop.check()
         self.executor.spin_once(min(timeout_s, POLL_S))
 
@@ -91,7 +91,7 @@ def open_node(
             node = Node(name, namespace=namespace, context=context)
         stack.callback(node.destroy_node)
         stack.enter_context(claimed_name(node.get_namespace(), node.get_name()))
-        executor = SingleThreadedExecutor(context=context)
+        executor = QuickExecutor(context=context)
         stack.callback(executor.shutdown)
         executor.add_node(node)
         yield Host(node, executor, StopRequest() if stop is None else stop)
