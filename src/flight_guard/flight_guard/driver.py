@@ -1,5 +1,6 @@
 """The one publisher to the driver."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from geometry_msgs.msg import Twist, TwistStamped
@@ -10,11 +11,25 @@ from flight_guard.profile import driver_values
 from flight_guard.settings import GuardSettings
 from ttql_ros.vehicle import BODY_FRAME, ODOM_FRAME, BodyVelocity, displacement
 
+BACKSTOP_NAME = "flight_guard_backstop"
+# What a publisher's node is called until its name has arrived, a moment after the publisher.
+_UNNAMED = "_NODE_NAME_UNKNOWN_"
 _MAV_FRAMES = {"LOCAL_NED": "world", "BODY_NED": "body"}
 
 
 def command_type(settings: GuardSettings) -> Any:
     return TwistStamped if settings.command_type == "twist_stamped" else Twist
+
+
+def command_message(
+    node: Node, settings: GuardSettings, values: Sequence[float], frame: str = BODY_FRAME
+) -> Any:
+    """Return the driver's message for linear x, y and z and angular z."""
+    message = TwistStamped()
+    message.header.stamp, message.header.frame_id = node.get_clock().now().to_msg(), frame
+    linear = message.twist.linear
+    linear.x, linear.y, linear.z, message.twist.angular.z = values
+    return message if command_type(settings) is TwistStamped else message.twist
 
 
 class MavFrame:
@@ -47,6 +62,7 @@ class Driver:
     def __init__(self, node: Node, settings: GuardSettings, restarted: bool) -> None:
         self._node, self._settings, self._restarted = node, settings, restarted
         self._publisher = node.create_publisher(command_type(settings), settings.command_topic, 1)
+        self.topic: str = self._publisher.topic_name
         self._mav_frame = (
             MavFrame(node, settings.mav_frame_node) if settings.mav_frame_node else None
         )
@@ -61,35 +77,36 @@ class Driver:
         if self._mav_frame:
             self._mav_frame.ask()
 
-    def rival(self) -> str | None:
-        """Name another node that publishes on the driver's topic."""
-        topic, own = self._publisher.topic_name, self._node.get_fully_qualified_name()
+    def rival(self, holding: bool = False) -> str | None:
+        """Name another node that publishes on the driver's topic.
+
+        A backstop's zeros are welcome while the guard is holding.
+        """
+        topic, own = self.topic, self._node.get_fully_qualified_name()
         names = [
             f"{each.node_namespace.rstrip('/')}/{each.node_name}"
             for each in self._node.get_publishers_info_by_topic(topic)
+            if not (holding and each.node_name.startswith((BACKSTOP_NAME, _UNNAMED)))
         ]
         if self._restarted:  # A killed guard stays in the graph until its lease runs out.
             names = [name for name in names if name != own]
         elif own in names:
             names.remove(own)
+        if names and BACKSTOP_NAME in names[0]:
+            return "a backstop is still stopping the drone."
         return f"{names[0]} also publishes on {topic}. Stop it first." if names else None
 
     def fault(self) -> str | None:
         if rival := self.rival():
             return rival
         if not self._publisher.get_subscription_count():
-            return f"no driver listens on {self._publisher.topic_name}."
+            return f"no driver listens on {self.topic}."
         return self._mav_frame.fault() if self._mav_frame else None
 
     def send(self, velocity: BodyVelocity, yaw_rad: float) -> None:
         world = self.frame == "world"
         if world:
             velocity = BodyVelocity(*displacement(velocity, 1.0, yaw_rad))
-        message = TwistStamped()
-        message.header.stamp = self._node.get_clock().now().to_msg()
-        message.header.frame_id = ODOM_FRAME if world else BODY_FRAME
-        linear, angular = message.twist.linear, message.twist.angular
         values = driver_values(velocity, self._settings, self._settings)
-        linear.x, linear.y, linear.z, angular.z = values
-        stamped = self._settings.command_type == "twist_stamped"
-        self._publisher.publish(message if stamped else message.twist)
+        frame = ODOM_FRAME if world else BODY_FRAME
+        self._publisher.publish(command_message(self._node, self._settings, values, frame))

@@ -15,6 +15,7 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from std_srvs.srv import SetBool
 
 from flight_guard.arrivals import Arrivals
+from flight_guard.backstop import Backstop
 from flight_guard.driver import Driver
 from flight_guard.guard import RELEASE_S, Guard, State
 from flight_guard.obstacles import Vector
@@ -26,7 +27,7 @@ from ttql_ros.images import to_depth_m
 from ttql_ros.lockstep import to_nanoseconds
 from ttql_ros.node import LOCK_STEP_QOS, Host, run_node
 from ttql_ros.sensors import Cameras
-from ttql_ros.vehicle import AT_REST
+from ttql_ros.vehicle import AT_REST, BodyVelocity
 from ttql_ros.vehicle_topics import velocity_of
 
 NEWEST_QOS = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -34,6 +35,10 @@ _LOOK_S = 0.25
 # More depth than this would only delay the commands.
 _DEPTH_EVERY_S = 0.08
 _DEPTH_COLUMNS = 160
+# Depth arrives with the picture that a command is being made of, and waits this long for it.
+_DEPTH_YIELDS_S = 0.02
+# As Linux shortens them.
+_STACK = {name[:15] for name in ("learner", "depth_reward", "velocity_commander")}
 _LEARNER_SAVES_WITHIN_S = 32.0
 
 
@@ -45,11 +50,11 @@ def rotation_of(orientation: Quaternion) -> Vector:
     return np.eye(3) + 2 * w * cross + 2 * cross @ cross
 
 
-def _learner_is_running() -> bool:
-    """Say whether whatever started this guard still has a learner."""
+def _stack_is_running() -> bool:
+    """Say whether whatever started this guard still has one of the nodes that feed it."""
     try:
         siblings = psutil.Process(os.getppid()).children()
-        return any(each.name() == "learner" and each.status() != "zombie" for each in siblings)
+        return any(each.name()[:15] in _STACK and each.status() != "zombie" for each in siblings)
     except psutil.NoSuchProcess:  # One of them has just gone, so look again next time.
         return True
 
@@ -59,6 +64,7 @@ class GuardNode:
         self._host, self._settings, node = host, settings, host.node
         self._guard = Guard(settings)
         self._next_output_s = self._next_look_s = self._next_depth_s = 0.0
+        self._depth_due_s, self._depth_taken_s, self._answered_ns = math.inf, 0.0, 0
         self._reported = ""
         self._frame: str | None = None
         self._arrivals: dict[str, Arrivals] = defaultdict(Arrivals)
@@ -68,6 +74,9 @@ class GuardNode:
         if restarted and not settings.shadow:
             self._guard.take_over("the guard was restarted")
         self._driver = None if settings.shadow else Driver(node, settings, restarted)
+        self._backstop = self._driver and Backstop(
+            node.get_namespace(), self._driver.topic, settings
+        )
         self._pacer = Pacer(node, self._guard, settings)
         self._cameras = Cameras(node, settings, self._on_colour, self._on_depth)
         if settings.odom_topic:
@@ -87,41 +96,52 @@ class GuardNode:
         now_s = time.monotonic()
         if now_s >= self._next_output_s:
             self._output(now_s)
+        if self._depth_due_s < math.inf and (
+            now_s >= self._depth_due_s or not self._pacer.awaits_answer(self._answered_ns)
+        ):
+            self._read_depth(now_s)
         self._pacer.tick(now_s)
         if now_s >= self._next_look_s:
             self._next_look_s = now_s + _LOOK_S
             self._check_driver(now_s)
             self._report(now_s)
-        due_s = min(self._next_output_s, self._pacer.step_ends_s)
+        due_s = min(self._next_output_s, self._pacer.step_ends_s, self._depth_due_s)
         self._host.executor.spin_once(max(due_s - time.monotonic(), 0.0))
 
     def _output(self, now_s: float) -> None:
         self._next_output_s = now_s + 1 / self._settings.rate_hz
-        velocity = self._guard.output(now_s)
-        if self._driver and velocity is not None:
-            self._driver.send(velocity, self._guard.pose.yaw_rad)
+        self._send(self._guard.output(now_s))
+
+    def _send(self, velocity: BodyVelocity | None) -> None:
+        if self._driver and self._backstop:
+            if velocity is not None:
+                self._driver.send(velocity, self._guard.pose.yaw_rad)
+            self._backstop.beat(commanding=velocity is not None)
 
     def _stop_last(self) -> None:
-        """Send zeros until the learner has gone. No callback runs, since one may have failed."""
+        """Send zeros until the other nodes have gone. No callback runs, since one may have failed."""
         self._guard.hold("the guard is shutting down")
         deadline_s = time.monotonic() + _LEARNER_SAVES_WITHIN_S
         exit_s = math.inf
         while (now_s := time.monotonic()) < min(exit_s, deadline_s):
-            if self._driver and self._guard.state is not State.SILENT:
-                self._driver.send(AT_REST, 0.0)
-            if exit_s == math.inf and not (self._host.stop and _learner_is_running()):
+            self._send(None if self._guard.state is State.SILENT else AT_REST)
+            if exit_s == math.inf and not (self._host.stop and _stack_is_running()):
                 exit_s = now_s + RELEASE_S
             time.sleep(1 / self._settings.rate_hz)
         self._marker.unlink(missing_ok=True)
+        if self._backstop:
+            self._backstop.dismiss()
 
     def _check_driver(self, now_s: float) -> None:
-        if not self._driver:
+        if not (self._driver and self._backstop):
             return
+        if not self._host.stop:
+            self._backstop.check_alive()
         self._driver.look()
         if self._guard.state is State.SILENT:
             self._marker.unlink(missing_ok=True)
-        elif rival := self._driver.rival():  # Perhaps the pilot's joystick: don't fight it.
-            self._guard.release(rival, now_s)
+        elif rival := self._driver.rival(holding=self._guard.state is State.HOLDING):
+            self._guard.release(rival, now_s)  # Perhaps the pilot's joystick: don't fight it.
         elif self._driver.frame != self._frame:
             self._guard.hold("the driver's frame has changed")
 
@@ -141,13 +161,15 @@ class GuardNode:
     def _refusal(self, now_s: float) -> str | None:
         if fault := self._guard.refusal(now_s) or (self._driver and self._driver.fault()):
             return fault
+        if self._backstop and (fault := self._backstop.fault()):
+            return fault
         if self._settings.awaits_learner and not self._pacer.learner_is_waiting(now_s):
             return "the learner is not ready yet."
         return None
 
     def _on_command(self, command: TwistStamped) -> None:
-        now_s = time.monotonic()
-        if self._guard.command(to_nanoseconds(command.header.stamp), velocity_of(command), now_s):
+        now_s, self._answered_ns = time.monotonic(), to_nanoseconds(command.header.stamp)
+        if self._guard.command(self._answered_ns, velocity_of(command), now_s):
             self._output(now_s)
 
     def _on_colour(self) -> None:
@@ -156,8 +178,13 @@ class GuardNode:
 
     def _on_depth(self) -> None:
         assert self._cameras.depth
-        if (now_s := time.monotonic()) < self._next_depth_s:
-            return
+        if (now_s := time.monotonic()) >= self._next_depth_s:
+            self._depth_taken_s = self._taken_s("depth", self._cameras.depth.stamp_ns)
+            self._depth_due_s = min(self._depth_due_s, now_s + _DEPTH_YIELDS_S)
+
+    def _read_depth(self, now_s: float) -> None:
+        assert self._cameras.depth
+        self._depth_due_s = math.inf
         self._next_depth_s = now_s + min(_DEPTH_EVERY_S, self._settings.stale_s / 4)
         try:
             depth_m = to_depth_m(self._cameras.depth.newest(), _DEPTH_COLUMNS)
@@ -165,8 +192,7 @@ class GuardNode:
             self._host.node.get_logger().error(str(error), throttle_duration_sec=5.0)
             return
         if lens := self._cameras.depth_lens(*depth_m.shape):
-            stamp_ns = self._cameras.depth.stamp_ns
-            self._guard.see_depth(depth_m, lens, self._taken_s("depth", stamp_ns))
+            self._guard.see_depth(depth_m, lens, self._depth_taken_s)
 
     def _on_odometry(self, odometry: Odometry) -> None:
         pose = odometry.pose.pose

@@ -35,6 +35,10 @@ class Pacer:
     def _may_run(self) -> bool:
         return self._settings.shadow or self._guard.state is State.FLYING
 
+    def awaits_answer(self, answered_ns: int) -> bool:
+        """Say whether a step has ended since the one that the last command answered."""
+        return self._in_episode and answered_ns < self._stamp_ns
+
     def learner_is_waiting(self, now_s: float) -> bool:
         return not self._in_episode and now_s - self._asked_s < self._settings.stale_s
 

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import Field, field_validator
 
 from flight_guard.profile import Profile, StickSettings
+from ttql_ros.lens import FreshnessSettings
 from ttql_ros.vehicle import BodyVelocity, MotionSettings
 
 PROTECTIONS = ("obstacles", "fence", "height")
@@ -18,7 +19,7 @@ def _words(value: Any) -> list[str]:
     return re.findall(r"[^\s,\[\]]+", text.lower())
 
 
-class LimitSettings(StickSettings, MotionSettings):
+class LimitSettings(FreshnessSettings, StickSettings, MotionSettings):
     max_speed_m_s: float = Field(1.0, gt=0, le=20)
     """The guard's limit on horizontal speed."""
     max_climb_m_s: float = Field(0.3, gt=0, le=10)
@@ -39,8 +40,6 @@ class LimitSettings(StickSettings, MotionSettings):
     """Protections to fly without, of obstacles, fence and height, with commas between."""
     turn_away: bool = False
     """When the fence or an obstacle holds the drone back, the guard turns it until it is free."""
-    stale_s: float = Field(0.35, ge=0.05, le=10)
-    """The guard stops the drone when commands, pictures, depth or odometry are older than this."""
 
     @field_validator("height_band_m", mode="before")
     @classmethod

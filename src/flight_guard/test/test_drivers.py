@@ -33,6 +33,7 @@ start: {at_m: [0, 0]}
 materials: {floor: {colour: [90, 90, 90]}, ceiling: {colour: [220, 220, 220]}}
 walls: [{material: floor, closed: true, points_m: [[-9, -9], [9, -9], [9, 9], [-9, 9]]}]
 """
+LAUNCH = "ros2 launch ttql_agent drone_transfer.launch.py"
 TELLO = {"unguarded": "obstacles,fence,height"}
 CALIBRATED = {"stick_speed_m_s": 1.5, "stick_climb_m_s": 0.8, "stick_turn_deg_s": 90}
 # Except where the deadline is under test, a busy computer must not stop the drone.
@@ -79,8 +80,11 @@ class Field:
         guard.parameters["awaits_learner"] = awaits_learner
         return self.spawn(*node_command(guard, f"/{self.namespace}"))
 
+    def start(self, *command, **more):
+        return self.spawn(*command, *(f"{n}:={v}" for n, v in self.given(**more).items()))
+
     def ttql(self, *command, **more):
-        return self.spawn("ttql", *command, *(f"{n}:={v}" for n, v in self.given(**more).items()))
+        return self.start("ttql", *command, **more)
 
     def until(self, done, each=lambda: None, timeout_s=90):
         """Spin until done, and return how long that took."""
@@ -223,15 +227,32 @@ def test_the_drone_stops_when_the_learner_the_camera_or_the_guard_fails(field):
 
     assert stops_after(nodes_of(process)["learner"], signal.SIGSTOP) < 0.5
     assert stops_after(camera, signal.SIGSTOP) < 0.5
-    # The aim is 2 s, which a restarted guard often misses by a little (docs/real-drones.md).
-    assert stops_after(nodes_of(process)["flight_guard"], signal.SIGKILL) < 5
+    assert stops_after(nodes_of(process)["flight_guard"], signal.SIGSTOP) < 2
     assert stops_after(camera, signal.SIGKILL) < 0.5
     field.spawn(sys.executable, "-c", relay, field.namespace)
-    nodes = nodes_of(process)
-    assert stops_after(nodes["learner"], signal.SIGKILL) < 0.5
-    status, output = finish(field, process)
-    assert status == 1
-    assert "flight_guard ended with signal 9; restarting it" in output
+    assert stops_after(nodes_of(process)["learner"], signal.SIGKILL) < 0.5
+    assert finish(field, process)[0] == 1
+
+
+@pytest.mark.parametrize("starter", ["ttql up drone", LAUNCH], ids=["up", "launch"])
+def test_a_killed_guard_stops_the_drone_and_comes_back_holding(field, starter):
+    if starter == LAUNCH:
+        pytest.importorskip("ros2launch", reason="ros2launch is not installed")
+    field.mock("tello_ros2")
+    process = field.start(*starter.split(), **PATIENT)
+    field.enable()
+    field.until(field.moving)
+    nodes_of(process)["flight_guard"].kill()
+    took_s = field.until(lambda: not field.moving())
+    print(f"SIGKILL of the guard: the driver had zero velocity after {took_s:.2f} s")
+    assert took_s < 2
+    field.until(lambda: field.status["state"] == "holding")
+    assert not field.moving()
+    field.enable()
+    field.until(field.moving)
+    os.killpg(process.pid, signal.SIGINT)
+    assert "the guard was restarted" in finish(field, process)[1]
+    field.until(lambda: not field.moving(), timeout_s=5)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP])
@@ -269,6 +290,7 @@ def test_it_will_not_share_the_drivers_topic(field):
     field.guard_alone(**PATIENT)
     field.enable()
     field.until(lambda: field.status["state"] == "flying")
+    assert field.host.node.count_publishers("driver/cmd_vel") <= 1  # The backstop has none.
     field.host.node.create_publisher(TwistStamped, "driver/cmd_vel", 1)
     field.until(lambda: field.status["state"] == "silent")
     switch = field.spawn("ttql", "guard", "enable", f"namespace:={field.namespace}")

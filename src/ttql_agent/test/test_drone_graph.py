@@ -2,8 +2,10 @@
 
 import os
 import random
+import re
 import signal
 import time
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -21,14 +23,15 @@ from sensor_msgs.msg import CameraInfo, Image
 from ttql_msgs.msg import Action, Step, VehicleState
 from ttql_msgs.srv import Reset
 
-from ttql_agent.graph import NodeSpec
+from ttql_agent.graph import Graph, NodeSpec
 from ttql_agent.jobs import JOBS
 from ttql_agent.nodes.ros_env import RosEnv
 from ttql_agent.settings.drone import DroneSettings
 from ttql_agent.settings.layers import resolve
-from ttql_agent.supervisor import node_command
+from ttql_agent.supervisor import node_command, run_graph
 from ttql_ros.errors import TtqlError
 from ttql_ros.node import LOCK_STEP_QOS, open_node
+from ttql_ros.stopping import StopRequest
 
 NODES = {"drone_sim", "depth_reward", "velocity_commander", "learner"}
 JOB = JOBS["drone"]
@@ -62,6 +65,14 @@ def running(nodes):
         for name, node in nodes.items()
         if node.is_running() and node.status() != psutil.STATUS_ZOMBIE
     ]
+
+
+def segments_of(node):
+    """Return the shared memory that Fast DDS has made for a node, and its lock."""
+    locks = [
+        each.path for each in node.open_files() if re.search(r"/fastrtps_\w{16}_el", each.path)
+    ]
+    return [Path(path) for lock in locks for path in (lock, lock.removesuffix("_el"))]
 
 
 def test_one_seed_gives_the_same_episodes_over_ros_and_in_process(
@@ -183,6 +194,20 @@ def test_a_node_refuses_a_misspelt_parameter(namespace, spawn):
     assert "Did you mean crash_distance_m?" in output
 
 
+def test_an_optional_node_gets_its_arguments_and_may_fail(capfd, wait_until):
+    node = NodeSpec("ttql_agent", "ttql", {}, optional=True, arguments=["sideways"])
+    stop, before = StopRequest(), set(psutil.Process().children())
+    with ThreadPoolExecutor() as pool:
+        status = pool.submit(run_graph, Graph("/unused", {}, [node]), stop)
+        try:
+            wait_until(lambda: "sideways" in capfd.readouterr().err)
+            wait_until(lambda: set(psutil.Process().children()) <= before)
+            time.sleep(0.2)  # Time in which the run must not end.
+        finally:
+            stop.signal_number = signal.SIGINT
+    assert status.result() == 130
+
+
 def test_ctrl_c_stops_every_node_and_saves_the_run(flying, read_run):
     process, nodes = flying()
     assert set(nodes) == NODES
@@ -197,12 +222,14 @@ def test_ctrl_c_stops_every_node_and_saves_the_run(flying, read_run):
 
 def test_when_one_node_dies_the_rest_stop_and_a_frozen_one_is_killed(flying):
     process, nodes = flying()
+    segments = {name: segments_of(node) for name, node in nodes.items()}
     nodes["velocity_commander"].suspend()
     nodes["depth_reward"].kill()
     status, output = finish(process)
     assert (status, running(nodes)) == (1, [])
     assert "depth_reward ended with signal 9" in output
     assert "velocity_commander did not stop within 5 s" in output
+    assert not [path for paths in segments.values() for path in paths if path.exists()]
     assert Path("run", "checkpoint.safetensors").exists()
 
 
@@ -211,6 +238,7 @@ def test_a_run_keeps_to_loopback_and_to_itself_and_ends_with_its_supervisor(
 ):
     sourced = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET", "ROS_STATIC_PEERS": "127.0.0.1"}
     process, nodes = flying(env=os.environ | sourced)
+    segments = segments_of(nodes["learner"])
     for node in nodes.values():
         assert node.environ()["ROS_AUTOMATIC_DISCOVERY_RANGE"] == "LOCALHOST"
         assert "ROS_STATIC_PEERS" not in node.environ()
@@ -224,6 +252,7 @@ def test_a_run_keeps_to_loopback_and_to_itself_and_ends_with_its_supervisor(
         with pytest.raises(TtqlError, match="already has a learner"):
             RosEnv(host, *JOB.spaces(SETTINGS))
     assert set(running(nodes)) == NODES
+    assert all(path.exists() for path in segments)  # Only dead nodes' memory is removed.
 
     process.kill()
     wait_until(lambda: not running(nodes))

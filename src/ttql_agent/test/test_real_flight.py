@@ -65,6 +65,20 @@ def test_a_real_drone_gets_careful_defaults_whatever_the_preset():
     assert (settings.discovery, settings_of(rehearsal=True).discovery) == ("subnet", "localhost")
 
 
+def test_a_simulators_stored_settings_never_reach_a_real_drone():
+    stored = (POLICY / "settings.yaml").read_text()
+    Path("edited.yaml").write_text(stored.replace("backend: builtin", "backend: mavros"))
+    for given in (
+        {"params_file": POLICY / "settings.yaml", "backend": "mavros"},
+        {"params_file": POLICY / "settings.yaml", "backend": "mavros", "mode": "train"},
+        {"params_file": "edited.yaml"},
+    ):
+        with pytest.raises(TtqlError, match="holds a simulator's settings"):
+            settings_of(**given, evaluation_flights=0)
+    Path("own.yaml").write_text("backend: mavros\nmode: train\nfence_m: 3\n")
+    assert settings_of(params_file="own.yaml").speed_m_s == 0.5
+
+
 def test_a_policy_brings_its_own_camera_and_flies_without_noise():
     settings = settings_of(mode="fly", policy=POLICY)
     assert (settings.fov_deg, settings.angle_noise, settings.speed_noise) == (55, 0, 0)

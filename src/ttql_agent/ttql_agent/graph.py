@@ -49,10 +49,13 @@ def picture_environment(picture_bytes: int) -> dict[str, str]:
     """Return what a node needs in order to publish pictures of this size without stalling."""
     if picture_bytes <= _SMALL_PICTURE_BYTES:
         return {}
+    from ttql_ros.segments import remove_dead_segments
+
+    remove_dead_segments()
     if sys.platform == "linux" and shutil.disk_usage("/dev/shm").free < 1.5 * _LARGE_SEGMENT_BYTES:
         raise TtqlError(
             "large pictures need 24 MB free in /dev/shm. Free some (`fastdds shm clean` removes "
-            "what killed nodes left), or lower camera_width and camera_height."
+            "what other killed nodes left), or lower camera_width and camera_height."
         )
     return {DDS_PROFILE_VARIABLE: str(LARGE_IMAGES)}
 

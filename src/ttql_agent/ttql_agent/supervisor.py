@@ -12,6 +12,7 @@ from pathlib import Path
 
 from ttql_agent.graph import Graph, NodeSpec
 from ttql_ros.errors import TtqlError
+from ttql_ros.segments import remove_dead_segments
 from ttql_ros.stopping import StopRequest
 
 _POLL_S = 0.05
@@ -37,6 +38,7 @@ def run_graph(graph: Graph, stop: StopRequest) -> int:
         return _watch(children, start, stop)
     finally:
         _stop_all(children)
+        remove_dead_segments()
 
 
 def node_command(node: NodeSpec, namespace: str) -> list[str]:

@@ -12,6 +12,11 @@ from ttql_ros.settings import Section
 from ttql_ros.vehicle import focal_length_px
 
 
+class FreshnessSettings(Section):
+    stale_s: float = Field(0.35, ge=0.05, le=10)
+    """The guard stops the drone when commands, pictures, depth or odometry are older than this."""
+
+
 class SensorSettings(Section):
     """Where a driver's pictures are. Each one's camera_info is looked for beside it."""
 

@@ -21,6 +21,7 @@ from ttql_ros.discovery import (
 )
 from ttql_ros.errors import exit_status
 from ttql_ros.executor import QuickExecutor
+from ttql_ros.segments import note_segments, remove_dead_segments
 from ttql_ros.settings import Section, SectionT
 from ttql_ros.stopping import Stopped, StopRequest
 
@@ -78,7 +79,9 @@ def open_node(
     stop: StopRequest | None = None,
 ) -> Iterator[Host]:
     """Make a node in a private context. A second node of the same name is refused."""
+    remove_dead_segments()
     with ExitStack() as stack:
+        stack.callback(remove_dead_segments)
         context = rclpy.Context()
         with applied_discovery(discovery):
             # rclpy's own handlers would shut the context down before anything could be saved.
@@ -90,6 +93,7 @@ def open_node(
             stack.callback(context.try_shutdown)
             node = Node(name, namespace=namespace, context=context)
         stack.callback(node.destroy_node)
+        note_segments()
         stack.enter_context(claimed_name(node.get_namespace(), node.get_name()))
         executor = QuickExecutor(context=context)
         stack.callback(executor.shutdown)

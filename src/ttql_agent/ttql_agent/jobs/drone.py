@@ -1,26 +1,19 @@
 """The drone job."""
 
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
 from typing import Any
 
 from gymnasium import Env, Space
 
-from airsim_bridge.settings import BridgeSettings
-from drone_sim.settings import SimulatorSettings
 from ttql_agent.graph import NodeSpec, picture_environment
 from ttql_agent.runs.watcher import Watcher, unwatched
 from ttql_agent.settings.drone import DroneSettings
 from ttql_agent.task.settings import ActionSettings, LiveSettings, OutcomeSettings
+from ttql_agent.task.vehicles import SIMULATORS
 from ttql_ros.errors import TtqlError
-from ttql_ros.settings import Section
 from ttql_ros.stopping import StopRequest
-
-_VEHICLE_NODES: dict[str, tuple[str, type[Section]]] = {
-    "builtin": ("drone_sim", SimulatorSettings),
-    "airsim": ("airsim_bridge", BridgeSettings),
-}
 
 
 class DroneJob:
@@ -67,15 +60,14 @@ class DroneJob:
     ) -> Path:
         from ttql_agent.task.drone_env import DroneEnv
 
+        claim: AbstractContextManager[Any] = nullcontext()
         if env is None:
             if settings.real_time:
                 raise TtqlError("a flight in real time needs the flight guard: use `ttql up`.")
             env = DroneEnv(settings, stop=stop)
-        elif settings.backend == "airsim":
-            from ttql_agent.task.airsim_graph import AirSimGraph
-
-            env = AirSimGraph(env, settings)
-        with closing(env):
+        elif not settings.is_real:
+            claim = SIMULATORS[settings.backend].claim(settings)
+        with claim, closing(env):
             if settings.mode == "train":
                 from ttql_agent.runs.drone_run import run_drone
 
@@ -86,8 +78,8 @@ class DroneJob:
 
 
 def _vehicle_node(settings: DroneSettings) -> NodeSpec:
-    name, section = _VEHICLE_NODES[settings.backend]
+    backend = SIMULATORS[settings.backend]
+    parameters = settings.values_of(backend.node_settings)
     depth_bytes = 4 * settings.camera_width * settings.camera_height
-    return NodeSpec(
-        name, name, settings.values_of(section), environment=picture_environment(depth_bytes)
-    )
+    environment = picture_environment(depth_bytes)
+    return NodeSpec(backend.node, backend.node, parameters, environment=environment)

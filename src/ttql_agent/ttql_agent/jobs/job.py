@@ -21,7 +21,10 @@ class Job(Protocol[SectionT]):
     settings: type[SectionT]
 
     def defaults(self, chosen: Mapping[str, Any]) -> dict[str, Any]:
-        """Return the defaults that the user's choices imply. They override the preset."""
+        """Return the defaults that the user's choices imply. They override the preset.
+
+        `chosen` includes `params_file`, if there is one, beside the values read from it.
+        """
 
     def check(self, settings: SectionT) -> None:
         """Refuse a run that can't succeed, before anything has started."""
@@ -46,4 +49,4 @@ def job_settings(job: Job[SectionT], given: Mapping[str, Any]) -> SectionT:
     chosen = chosen_values(job.settings, given)
     if chosen.get("resume"):
         return resumed_settings(job.settings, chosen, job.defaults)
-    return resolve(job.settings, chosen, job.defaults(chosen))
+    return resolve(job.settings, chosen, job.defaults({**chosen, **given}))

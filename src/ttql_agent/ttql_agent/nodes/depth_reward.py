@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+import cv2
 from rclpy.node import Node
 from sensor_msgs.msg import Image
 from ttql_msgs.msg import Step, VehicleState
@@ -40,6 +41,7 @@ class DepthReward:
 
 
 def serve(host: Host) -> None:
+    cv2.setNumThreads(0)  # Waking a pool takes longer than shrinking one picture.
     if "image_topic" in host.given_parameters():
         LiveReward(host.node, host.settings(LiveSettings))
     else:

@@ -5,6 +5,8 @@ from typing import Any
 
 from ttql_agent.runs.checkpoint import stored_settings
 from ttql_agent.runs.source import POLICY_VIEW
+from ttql_agent.settings.drone import DroneSettings
+from ttql_agent.settings.layers import PARAMS_FILE, chosen_values
 from ttql_agent.settings.real_flight import RealFlightSettings
 from ttql_ros.errors import TtqlError
 from ttql_ros.settings import Section
@@ -23,6 +25,9 @@ _REAL_TRAINING = {
     "ucb_weight": 0.05,
 }
 
+# A second thread would spin after each decision, on a core that the command's next node needs.
+_REAL_FLYING = {"episode_steps": 10**9, "threads": 1}
+
 
 class _Choices(RealFlightSettings):
     rehearsal: bool = False
@@ -34,10 +39,24 @@ def _read(model: type[Section], chosen: Mapping[str, Any]) -> Any:
     )
 
 
+def _refuse_a_simulators_file(file: Any, backend: str) -> None:
+    """A run's settings.yaml names every setting, so it would undo each careful default."""
+    stored = chosen_values(DroneSettings, {PARAMS_FILE: file})
+    # A file that has been edited to name the drone still has the simulator's reach and noise.
+    simulated = "backend" in stored and not _read(_Choices, stored).is_real
+    whole = {"mode", *_REAL_TIME, *_REAL_TRAINING} <= stored.keys()
+    if simulated or (whole and stored.get("discovery") == "localhost" and stored["angle_noise"]):
+        raise TtqlError(
+            f"{file} holds a simulator's settings, whose mode, speed and exploration are not safe "
+            f"on {backend}. Leave it out, and name its run as policy:=RUN or source:=RUN."
+        )
+
+
 def implied_defaults(chosen: Mapping[str, Any]) -> dict[str, Any]:
     flight: _Choices = _read(_Choices, chosen)
     defaults: dict[str, Any] = {}
     if flight.is_real:
+        _refuse_a_simulators_file(chosen.get(PARAMS_FILE), flight.backend)
         if "mode" not in chosen:
             raise TtqlError(
                 f"{flight.backend} is a real drone, so name the mode: mode:=shadow, mode:=fly or "
@@ -48,7 +67,7 @@ def implied_defaults(chosen: Mapping[str, Any]) -> dict[str, Any]:
         defaults["rehearsal"] = True  # A lock-step simulator would wait for ever for a command.
     if flight.is_real or flight.rehearsal or flight.mode == "shadow":
         defaults |= _REAL_TIME
-        defaults |= _REAL_TRAINING if flight.mode == "train" else {"episode_steps": 10**9}
+        defaults |= _REAL_TRAINING if flight.mode == "train" else _REAL_FLYING
     if flight.mode != "train" and flight.policy:
         try:
             learnt = stored_settings(flight.policy)

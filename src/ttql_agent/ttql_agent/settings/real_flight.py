@@ -10,11 +10,11 @@ from flight_guard.settings import GuardSettings, LimitSettings
 from ttql_agent.settings.layers import CONFIG
 from ttql_agent.settings.run import AbsolutePath
 from ttql_agent.task.settings import ActionSettings
+from ttql_agent.task.vehicles import SIMULATORS
 from ttql_ros.discovery import RosName
 from ttql_ros.errors import TtqlError
 from ttql_ros.yaml_file import read_yaml
 
-SIMULATORS = ("builtin", "airsim")
 PROFILES = {file.stem: file for file in sorted(CONFIG.glob("backends/*.yaml"))}
 
 

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from airsim_bridge.settings import BridgeSettings
 from drone_sim.settings import SimulatorSettings
-from ttql_ros.lens import SensorSettings
+from ttql_ros.lens import FreshnessSettings, SensorSettings
 from ttql_ros.vehicle import LEVELS_PER_M, CameraSettings, CrashSettings, MotionSettings
 
 DEPTH_CAP_M = 50 / LEVELS_PER_M
@@ -47,11 +47,8 @@ class OutcomeSettings(CrashSettings):
         return self.frame_height, self.frame_width, 3
 
 
-class LiveSettings(OutcomeSettings, CameraSettings, SensorSettings):
+class LiveSettings(OutcomeSettings, CameraSettings, SensorSettings, FreshnessSettings):
     """The parameters of depth_reward in real time. The camera is the one that the policy knows."""
-
-    stale_s: float = Field(0.35, gt=0)
-    """Depth that is older than this scores nothing."""
 
 
 class FlightSettings(ActionSettings, OutcomeSettings, BridgeSettings, SimulatorSettings):
