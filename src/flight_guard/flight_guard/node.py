@@ -119,7 +119,7 @@ class GuardNode:
             self._backstop.beat(commanding=velocity is not None)
 
     def _stop_last(self) -> None:
-        """Send zeros until the other nodes have gone. No callback runs, since one may have failed."""
+        """Send zeros until the others have gone. No callback runs, since one may have failed."""
         self._guard.hold("the guard is shutting down")
         deadline_s = time.monotonic() + _LEARNER_SAVES_WITHIN_S
         exit_s = math.inf
