@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from ttql_agent.runs.figures import save_figure
+from ttql_agent.runs.figures import save_figure, trailing_mean
 from ttql_agent.runs.folder import Row
 from ttql_agent.settings.drone import DroneSettings
 
@@ -52,9 +52,7 @@ def _draw_episodes(
     axes: Axes, steps: NDArray[np.float64], values: NDArray[np.float64], title: str
 ) -> None:
     steps, values = steps[~np.isnan(values)], values[~np.isnan(values)]
-    sums, ends = np.concatenate([[0], values.cumsum()]), np.arange(1, len(values) + 1)
-    starts = np.maximum(ends - _SMOOTHING_EPISODES, 0)
     axes.plot(steps, values, ".", color="C0", alpha=0.3, label="training episodes")
-    means = (sums[ends] - sums[starts]) / (ends - starts)
+    means = trailing_mean(values, _SMOOTHING_EPISODES)
     axes.plot(steps, means, color="C0", label=f"mean of the last {_SMOOTHING_EPISODES}")
     axes.set_title(title)

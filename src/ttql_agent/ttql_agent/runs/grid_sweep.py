@@ -1,77 +1,38 @@
-"""`ttql sweep gridworld_paper`: runs every condition, and writes a table and figures."""
+"""A gridworld run in a sweep: it keeps what a report reads, and draws nothing."""
 
 import csv
-import sys
+import json
 import time
-from collections.abc import Sequence
-from contextlib import closing
-from pathlib import Path
 
-from ttql_agent.runs.folder import create_run_folder, write_summary
-from ttql_agent.runs.grid_paper import comparison_table, draw_figures
-from ttql_agent.runs.grid_problem import Problem
+from ttql_agent.runs.folder import EPISODES, create_run_folder, write_summary, write_whole
+from ttql_agent.runs.grid_loop import EPISODE
+from ttql_agent.runs.grid_problem import load_problem
 from ttql_agent.runs.grid_results import Results
 from ttql_agent.runs.grid_trials import compile_loop, run_trials
-from ttql_agent.runs.progress import Progress
-from ttql_agent.settings.sweep import Condition, Sweep
-from ttql_ros.stopping import Stopped, StopRequest
+from ttql_agent.settings.gridworld import GridworldSettings
+from ttql_ros.stopping import StopRequest
 
-CONDITIONS = "conditions.csv"
+# τ through the start of the first trial's first and last episodes.
+RATES = "rates.json"
+_RATE_STEPS = 300
 
 
-def run_sweep(
-    sweep: Sweep, conditions: Sequence[Condition], problems: Sequence[Problem], stop: StopRequest
-) -> Path:
-    compile_loop(problems[0])
+def run_briefly(settings: GridworldSettings, stop: StopRequest) -> None:
+    results = Results(load_problem(settings))
+    compile_loop(results.problem)
+    folder, began = create_run_folder(settings.out, "gridworld", settings), time.perf_counter()
+    for trial in run_trials(results.problem, stop):
+        results.add(trial)
     stop.check()
-    folder = create_run_folder(problems[0].settings.out, sweep.name, sweep)
-    began = time.perf_counter()
-    done: list[tuple[Condition, Results]] = []
-    try:
-        _run_conditions(folder, sweep.name, conditions, problems, stop, done)
-    except Stopped:
-        print(
-            f"Stopped after {len(done)} of {len(conditions)} conditions: {folder}", file=sys.stderr
-        )
-        raise
-    finally:
-        summary = {
-            "completed": len(done) == len(conditions),
-            "conditions": len(done),
-            "steps": sum(results.steps for _, results in done),
-            "source_steps": sum(results.source_steps for _, results in done),
-            "wall_s": time.perf_counter() - began,
-        }
-        write_summary(folder, summary)
-    draw_figures(folder, done)
-    print(comparison_table(done), f"Table and figures: {folder}", sep="\n")
-    return folder
-
-
-def _run_conditions(
-    folder: Path,
-    name: str,
-    conditions: Sequence[Condition],
-    problems: Sequence[Problem],
-    stop: StopRequest,
-    done: list[tuple[Condition, Results]],
-) -> None:
-    varied = dict.fromkeys(key for condition in conditions for key in condition.varied)
-    columns = ["experiment", *varied, *Results(problems[0]).summary()]
-    trials = sum(problem.settings.trials for problem in problems)
-    with (
-        (folder / CONDITIONS).open("x", buffering=1, newline="", encoding="utf-8") as file,
-        closing(Progress(name, trials, "trial")) as progress,
-    ):
-        writer = csv.DictWriter(file, columns, lineterminator="\n")
-        writer.writeheader()
-        for condition, problem in zip(conditions, problems, strict=True):
-            results = Results(problem)
-            for trial in run_trials(problem, stop):
-                results.add(trial)
-                progress.advance()
-            stop.check()
-            writer.writerow(
-                {"experiment": condition.experiment} | condition.varied | results.summary()
-            )
-            done.append((condition, results))
+    wall_s = time.perf_counter() - began
+    with (folder / EPISODES).open("x", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(["trial", "episode", *(EPISODE.names or ())])
+        for number, episodes in enumerate(results.finished):
+            writer.writerows((number, index, *row) for index, row in enumerate(episodes.tolist()))
+    assert results.first
+    rates = {"first": results.first.first_rates, "last": results.first.last_rates}
+    starts = {name: each[:_RATE_STEPS].tolist() for name, each in rates.items()}
+    write_whole(folder / RATES, json.dumps(starts).encode())
+    speed = {"wall_s": wall_s, "steps_per_s": results.steps / wall_s}
+    write_summary(folder, results.summary() | speed)

@@ -31,6 +31,10 @@ class Progress:
         self._note = text
         self._bar.set_postfix_str(text, refresh=False)
 
+    def say(self, line: str) -> None:
+        """Print a line without breaking the bar."""
+        self._bar.write(line, file=sys.stderr)
+
     @property
     def rate(self) -> float:
         """Units a second."""

@@ -1,0 +1,1 @@
+"""The commands of `ttql`. Each declares its arguments, refuses bad ones, then loads the rest."""

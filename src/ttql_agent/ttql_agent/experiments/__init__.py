@@ -1,0 +1,1 @@
+"""Sweeps: planning many runs, and carrying them out here or on a cluster."""

@@ -1,0 +1,35 @@
+"""The user's files that a run reads."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from ttql_agent.runs.folder import CHECKPOINT
+
+# The settings that may name a file. Validation has made each such name absolute.
+_PATH_SETTINGS = ("map", "starts", "source", "source_map", "state_mapping")
+
+
+def input_files(kind: str, values: Mapping[str, Any]) -> dict[str, list[Path]]:
+    """Return the files behind each setting that names some."""
+    files = {}
+    for name in _PATH_SETTINGS:
+        if (path := Path(values.get(name) or "")).is_absolute():
+            if name == "source":
+                files[name] = [path / CHECKPOINT]
+            elif name == "map" and kind != "gridworld":
+                files[name] = _world_files(path)
+            else:
+                files[name] = [path]
+    return files
+
+
+def _world_files(path: Path) -> list[Path]:
+    return [path]
+
+
+def fingerprint(paths: Iterable[Path]) -> str:
+    """Return a digest of the files' contents, wherever they lie."""
+    digests = b"".join(hashlib.sha256(path.read_bytes()).digest() for path in paths)
+    return hashlib.sha256(digests).hexdigest()
