@@ -18,7 +18,6 @@ from ttql_ros.errors import TtqlError
 from ttql_ros.seeding import keyed_generator
 from ttql_ros.vehicle import BodyVelocity, Frame, Pose, displacement, focal_length_px
 
-
 # `map:=generated` draws from these, which leaves the low numbers as buildings that it never shows.
 CHANGING_BUILDINGS = range(1_000, 1_500)
 

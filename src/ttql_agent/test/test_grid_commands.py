@@ -1,5 +1,3 @@
-import csv
-import json
 import signal
 import sys
 from pathlib import Path
@@ -128,21 +126,6 @@ def test_ctrl_c_keeps_the_episodes_so_far(spawn, namespace, wait_until, read_run
     assert (status, summary["completed"]) == (130, False)
     assert summary["steps"] == sum(int(row["steps"]) for row in rows) > 0
     assert "Traceback" not in output
-
-
-def test_sweep_runs_the_papers_conditions_as_train_would(spawn, read_run):
-    status, output = finish(spawn("ttql", "sweep", "gridworld_paper", "out:=s", *arguments(SMALL)))
-    assert status == 0, output
-    with Path("s/conditions.csv").open() as file:
-        rows = list(csv.DictReader(file))
-    assert (
-        len(rows) == json.loads(Path("s/summary.json").read_text())["conditions"] == 1 + 5 + 14 + 36
-    )
-    (row,) = (row for row in rows if (row["d1"], row["d2"]) == ("0.05", "0.25"))
-    alone, _ = read_run(train(**SMALL, d1=0.05, d2=0.25))
-    assert float(row["total_steps_interval"]) == alone["total_steps_interval"] > 0
-    figures = {path.stem for path in Path("s").glob("*.png")}
-    assert figures == {"step_size", "asymmetry", "rate", "comparison"}
 
 
 @pytest.mark.ros

@@ -1,5 +1,6 @@
 """The user's files that a run reads."""
 
+import functools
 import hashlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -11,22 +12,23 @@ from ttql_agent.runs.folder import CHECKPOINT
 _PATH_SETTINGS = ("map", "starts", "source", "source_map", "state_mapping")
 
 
-def input_files(kind: str, values: Mapping[str, Any]) -> dict[str, list[Path]]:
+def input_files(kind: str, values: Mapping[str, Any]) -> dict[str, tuple[Path, ...]]:
     """Return the files behind each setting that names some."""
-    files = {}
+    files: dict[str, tuple[Path, ...]] = {}
     for name in _PATH_SETTINGS:
         if (path := Path(values.get(name) or "")).is_absolute():
             if name == "source":
-                files[name] = [path / CHECKPOINT]
+                files[name] = (path / CHECKPOINT,)
             elif name == "map" and kind != "gridworld":
                 files[name] = _world_files(path)
             else:
-                files[name] = [path]
+                files[name] = (path,)
     return files
 
 
-def _world_files(path: Path) -> list[Path]:
-    return [path]
+@functools.cache  # Every seed asks, and a large world is slow to read.
+def _world_files(path: Path) -> tuple[Path, ...]:
+    return (path,)
 
 
 def fingerprint(paths: Iterable[Path]) -> str:

@@ -1,7 +1,6 @@
 """A run as data, for a computer that shares no disk with this one."""
 
 import json
-import os
 import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path, PurePosixPath
@@ -19,7 +18,7 @@ class Parcel(NamedTuple):
     kind: str
     values: dict[str, Any]
     files: dict[str, dict[str, bytes]]
-    """For each setting that names files, their contents by absolute path."""
+    """For each setting that names files, their contents by file name."""
 
 
 class Reply(NamedTuple):
@@ -31,7 +30,7 @@ class Reply(NamedTuple):
 
 def pack(kind: str, values: dict[str, Any]) -> Parcel:
     files = {
-        name: {str(path): path.read_bytes() for path in paths}
+        name: {path.name: path.read_bytes() for path in paths}
         for name, paths in input_files(kind, values).items()
     }
     return Parcel(kind, values, files)
@@ -71,20 +70,14 @@ def unpack(reply: Reply, out: Path, log: Path) -> None:
 
 
 def _lay_out(parcel: Parcel, root: Path) -> dict[str, str]:
-    """Mirror the sender's folders, so that a world finds its image. Return the new settings."""
-
-    def mirrored(path: str) -> Path:
-        return root / os.path.normpath(path).lstrip("/")
-
-    for files in parcel.files.values():
-        first, *named = files
-        for path, content in files.items():
-            # A world may name its image by an absolute path.
-            for other in named if path == first else ():
-                content = content.replace(other.encode(), bytes(mirrored(other)))
-            mirrored(path).parent.mkdir(parents=True, exist_ok=True)
-            mirrored(path).write_bytes(content)
-    return {name: str(mirrored(parcel.values[name])) for name in parcel.files}
+    """Write each setting's files into a folder of their own, and return its new value."""
+    moved = {}
+    for setting, files in parcel.files.items():
+        (folder := root / setting).mkdir(parents=True)
+        for name, content in files.items():
+            (folder / name).write_bytes(content)
+        moved[setting] = str(folder if setting == "source" else folder / next(iter(files)))
+    return moved
 
 
 def _restore_paths(out: Path, originals: Mapping[str, str]) -> None:

@@ -1,6 +1,7 @@
 """From a sweep to its runs, each checked, and named by a digest of all that decides its result."""
 
 import dataclasses
+import functools
 import hashlib
 import json
 import re
@@ -37,8 +38,8 @@ class Run:
     """Where it is moved when it has finished."""
     source: "Run | None"
     """The sweep's own run that must finish first."""
-    fingerprints: dict[str, str]
-    """Of the files that its settings named when it was planned."""
+    inputs: dict[tuple[Path, ...], str]
+    """The files that its settings name, with their fingerprints when it was planned."""
 
     @property
     def airsim_port(self) -> int | None:
@@ -46,9 +47,9 @@ class Run:
         return self.values["port"] if self.values.get("backend") == "airsim" else None
 
     def check_inputs(self) -> None:
-        for name, files in input_files(self.kind, self.values).items():
-            if name in self.fingerprints and fingerprint(files) != self.fingerprints[name]:
-                raise TtqlError(f"{self.values[name]} has changed since the sweep began.")
+        for files, planned in self.inputs.items():
+            if fingerprint(files) != planned:
+                raise TtqlError(f"{files[0]} has changed since the sweep began.")
 
 
 def plan_sweep(sweep: Sweep, folder: Path, stop: StopRequest) -> tuple[list[Run], Manifest]:
@@ -93,7 +94,7 @@ class _Planner:
         # Found by their digests alone, so that a new label keeps the old runs.
         self._finished = {_digest_of(path): path for path in (folder / RUNS).glob("*")}
         self._sources: dict[str, Run] = {}
-        self._fingerprints: dict[tuple[Path, ...], str] = {}
+        self._fingerprint = functools.cache(fingerprint)
 
     def settings(self, given: Mapping[str, str]) -> tuple[Any, Run | None]:
         """Return a run's settings, and the sweep's source that it needs."""
@@ -141,12 +142,8 @@ class _Planner:
         digest = hashlib.sha256(text.encode()).hexdigest()[:12]
         words = "-".join(re.findall(r"[a-z0-9_.]+", title.lower()))[:120].lstrip(".")
         folder = self._finished.get(digest, self._folder / RUNS / f"{words}-{digest}")
-        return self.runs.setdefault(digest, Run(kind, title, values, folder, source, fingerprints))
-
-    def _fingerprint(self, paths: list[Path]) -> str:
-        if (key := tuple(paths)) not in self._fingerprints:
-            self._fingerprints[key] = fingerprint(paths)
-        return self._fingerprints[key]
+        inputs = {files[name]: each for name, each in fingerprints.items()}
+        return self.runs.setdefault(digest, Run(kind, title, values, folder, source, inputs))
 
 
 def _refuse_real_flights(chosen: Mapping[str, Any]) -> None:
@@ -168,10 +165,10 @@ def _check_fits(source: Run, settings: DroneSettings) -> None:
             raise TtqlError(f"it has {name} {ours}, but the {source.title} {theirs}. Match them.")
 
 
-def _stock_files(preset: str) -> list[Path]:
+def _stock_files(preset: str) -> tuple[Path, ...]:
     folder = CONFIG / "sources"
     found = [*folder.glob(f"{preset}*"), *folder.glob(f"{preset}*/*")]
-    return sorted(path for path in found if path.is_file())
+    return tuple(sorted(path for path in found if path.is_file()))
 
 
 def _place_names(conditions: list[Any]) -> list[str]:

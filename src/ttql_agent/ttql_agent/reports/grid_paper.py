@@ -79,16 +79,7 @@ def comparison_table(maps: Sequence[MapResults]) -> str:
 
 def paper_figures(maps: Sequence[MapResults]) -> Iterator[tuple[str, str, Figure]]:
     """Yield each figure after its file's name and its title."""
-    for file, title, rows in (
-        ("step_size", "The symmetric rule's step d", [_draw_step_totals, _draw_step_ends]),
-        ("asymmetry", "Mean total steps (thousands) of the asymmetric rule", [_draw_heat_map]),
-        (
-            "rate",
-            "τ in one trial: symmetric 0.1 above, asymmetric 0.1, 0.3 below",
-            [_draw_symmetric, _draw_asymmetric],
-        ),
-        ("comparison", "The methods compared, with 95% intervals", [_draw_bars, _draw_curves]),
-    ):
+    for file, (title, rows) in PAPER_FIGURES.items():
         size = max(4 * len(maps), 6), 0.8 + 3 * len(rows)
         figure = Figure(figsize=size, layout="constrained")
         figure.suptitle(title)
@@ -169,3 +160,14 @@ def _draw_curves(axes: Axes, results: MapResults) -> None:
     axes.set(yscale="log", xlabel="episode", ylabel="steps")
     for run in results.compared().values():
         draw_band(axes, band([trial.curves["steps_by_episode"] for trial in run.trials]))
+
+
+PAPER_FIGURES = {
+    "step_size": ("The symmetric rule's step d", [_draw_step_totals, _draw_step_ends]),
+    "asymmetry": ("Mean total steps (thousands) of the asymmetric rule", [_draw_heat_map]),
+    "rate": (
+        "τ in one trial: symmetric 0.1 above, asymmetric 0.1, 0.3 below",
+        [_draw_symmetric, _draw_asymmetric],
+    ),
+    "comparison": ("The methods compared, with 95% intervals", [_draw_bars, _draw_curves]),
+}

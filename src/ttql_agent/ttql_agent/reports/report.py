@@ -12,7 +12,12 @@ from ttql_agent.reports import sheets
 from ttql_agent.reports.drone_measures import measure_drone
 from ttql_agent.reports.estimates import Band, band, grouped, tables
 from ttql_agent.reports.grid_measures import measure_gridworld
-from ttql_agent.reports.grid_paper import comparison_table, complete_maps, paper_figures
+from ttql_agent.reports.grid_paper import (
+    PAPER_FIGURES,
+    comparison_table,
+    complete_maps,
+    paper_figures,
+)
 from ttql_agent.reports.page import page, text_table
 from ttql_agent.reports.plots import comparison_figure, curve_figure
 from ttql_agent.reports.samples import Measures
@@ -57,6 +62,7 @@ def write_report(folder: Path, subject: Manifest, stop: StopRequest) -> None:
             return
         if of_the_paper:
             yield from paper_figures(of_the_paper)
+            return
         if len(labels) > 1:
             yield "means", "The means compared", comparison_figure(found[0], compared, baseline)
         for plot in measures.plots:
@@ -65,13 +71,13 @@ def write_report(folder: Path, subject: Manifest, stop: StopRequest) -> None:
 
     out, pictures = folder / FOLDER, {}
     out.mkdir(exist_ok=True)
+    # An earlier report's figure must not pass for this one's.
+    for name in ("means", *PAPER_FIGURES, *(plot.name for plot in measures.plots)):
+        (out / f"{name}.png").unlink(missing_ok=True)
     for name, title, figure in figures():
         stop.check()
         save_figure(figure, out / f"{name}.png", dpi=90)
         pictures[out / f"{name}.png"] = title
-    for plot in measures.plots:  # An earlier report's figure must not pass for this one's.
-        if (path := out / f"{plot.name}.png") not in pictures:
-            path.unlink(missing_ok=True)
     sheets.write_runs(out / "runs.csv", measures.samples, quantities)
     sheets.write_conditions(out / "conditions.csv", found, quantities)
     sheets.write_curves(out / "curves.csv", bands)

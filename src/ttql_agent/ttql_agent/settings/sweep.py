@@ -88,7 +88,7 @@ class Sweep(ReportOptions):
     """Drone runs that are learnt first, for conditions to name as their `source`."""
     conditions: dict[str, Grid] = Field(min_length=1)
     figures: Literal["gridworld_paper"] | None = None
-    """A paper's own figures, for the report to add."""
+    """A paper's own figures, which the report draws in place of the general ones."""
 
     @model_validator(mode="after")
     def _can_be_run(self) -> "Sweep":
