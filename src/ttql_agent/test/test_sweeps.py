@@ -122,7 +122,8 @@ def test_failed_source_fails_only_the_runs_that_need_it(call_ttql, monkeypatch, 
 
     monkeypatch.setattr("ttql_agent.experiments.runners.LocalRunner.run", run)
     shared = {"source": "room", "evaluation_flights": 0}
-    write({"with": {}, "without": PLAIN}, "drone", settings=shared, sources={"room": {}})
+    sources = {"room": {"map": "pyramid"}}
+    write({"with": {}, "without": PLAIN}, "drone", settings=shared, sources=sources)
     assert call_ttql("sweep", "s.yaml", "report:=false") == 1
     assert set(finished()) == {("without", 0)}
     assert "with on techno, seed 0: the source room failed" in capsys.readouterr().err
@@ -186,7 +187,7 @@ def test_drone_paper_has_twelve_conditions_on_two_maps_seed_by_seed():
         ({"gamma": {"from": 0.9}}, {}, "a list of values"),
         ({}, {"seeds": "0-4"}, "neither a count"),
         ({}, {"seeds": [1, 1]}, "a seed twice"),
-        ({}, {"baseline": "frist"}, "no condition is labelled 'frist'. See: first; last"),
+        ({}, {"baseline": "none"}, "no condition is labelled 'none'. See: first; last"),
         (dict.fromkeys("abcdefghijkl", tuple(range(10))), {}, "over the limit of 10,000"),
     ],
 )

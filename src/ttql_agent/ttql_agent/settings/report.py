@@ -3,12 +3,15 @@
 from collections.abc import Iterable
 from typing import Literal
 
+from pydantic import Field
+
 from ttql_ros.errors import TtqlError
 from ttql_ros.settings import Section
 
 
 class ReportOptions(Section):
-    baseline: str | None = None
+    # Not optional, since that would read the label `none` as unset.
+    baseline: str = Field(default_factory=str)
     """The label of the condition that the others are set against. Unset, it is the first."""
     measure: Literal["safe_flight_m", "coverage_m2", "reward"] = "safe_flight_m"
     """The drone's curve that gives the jumpstart, the area and the steps to the threshold."""
@@ -18,6 +21,6 @@ class ReportOptions(Section):
 
     def check_baseline(self, labels: Iterable[str]) -> None:
         known = list(dict.fromkeys(labels))
-        if self.baseline is not None and self.baseline not in known:
+        if self.baseline and self.baseline not in known:
             listed = "; ".join(known[:12]) + ("; …" if len(known) > 12 else "")
             raise TtqlError(f"baseline: no condition is labelled {self.baseline!r}. See: {listed}.")
