@@ -75,7 +75,7 @@ def plan_sweep(sweep: Sweep, folder: Path, stop: StopRequest) -> tuple[list[Run]
         stop.check()
         with _blamed(f"the condition {label!r}"):
             planner.check(settings)
-        if place not in circlers and getattr(settings, "evaluation_flights", 0):
+        if sweep.job == "drone" and settings.evaluation_flights and place not in circlers:
             circlers[place] = planner.add_circler(place, settings)
     entries = []
     for seed in sweep.seeds:

@@ -33,7 +33,7 @@ def run_sweep(sweep: Sweep, options: SweepOptions, folder: Path, stop: StopReque
             write_summary(folder, {"completed": finished == len(runs), **counts, "wall_s": wall_s})
     if finished < len(runs):
         print(
-            f"{finished:,} of {len(runs):,} runs have finished"
+            f"Runs finished: {finished:,} of {len(runs):,}"
             + (f", and {len(failed):,} failed" if failed else "")
             + f". The same command runs the rest: {folder}",
             file=sys.stderr,
@@ -67,13 +67,13 @@ def _runner(options: SweepOptions, runs: Sequence[Run]) -> Runner:
 
 def _announce(folder: Path, runs: Sequence[Run], missing: Sequence[Run]) -> None:
     print(
-        f"{len(runs):,} runs, of which {len(runs) - len(missing):,} have finished before: {folder}",
+        f"Runs to make: {len(missing):,} of {len(runs):,}, in {folder}",
         file=sys.stderr,
     )
     if others := set((folder / RUNS).glob("*")) - {run.folder for run in runs}:
         print(
-            f"{len(others):,} other runs there have seeds or settings that the sweep no longer "
-            "has. They are kept, and left out of the report.",
+            f"Runs with seeds or settings that the sweep no longer has: {len(others):,}. "
+            "They are kept, and left out of the report.",
             file=sys.stderr,
         )
 

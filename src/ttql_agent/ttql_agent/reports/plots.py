@@ -63,7 +63,7 @@ def curve_figure(
     figure.suptitle(plot.title, y=1 - 0.12 / height)
     margins = {"left": 0.7 / width, "right": 1 - 2.9 / width, "wspace": 0.2, "hspace": 0.36}
     margins |= {"top": 1 - 0.7 / height, "bottom": 0.55 / height}
-    cells = figure.add_gridspec(len(rows), across, **margins)  # type: ignore[arg-type]
+    cells = figure.add_gridspec(len(rows), across, **margins)
     firsts: dict[str, Axes] = {}
     for row, (block, family) in enumerate(rows):
         styles = {label: {"color": _COLOURS[index]} for index, label in enumerate(family)}
