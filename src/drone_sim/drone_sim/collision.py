@@ -14,6 +14,22 @@ from drone_sim.scene import Scene
 CONTACT_M = 1e-3
 
 
+# Counting references to the scene's arrays would cost more than the arithmetic.
+@njit(_nrt=False, forceinline=True)  # type: ignore[call-overload]
+def _squared_distance(scene: Scene, solid: int, x_m: float, y_m: float, z_m: float) -> float:
+    inside, squared = True, math.inf
+    for edge in range(np.uint64(scene.first_edge[solid]), np.uint64(scene.first_edge[solid + 1])):
+        dx, dy = x_m - scene.edges[edge, 0], y_m - scene.edges[edge, 1]
+        normal_x, normal_y = scene.edges[edge, 2], scene.edges[edge, 3]
+        across = dx * normal_x + dy * normal_y
+        along = dy * normal_x - dx * normal_y
+        beyond = max(-along, along - scene.edges[edge, 4], 0.0)
+        inside &= across <= 0
+        squared = min(squared, across * across + beyond * beyond)
+    gap = max(scene.heights_m[solid, 0] - z_m, z_m - scene.heights_m[solid, 1], 0.0)
+    return gap * gap + (0.0 if inside else squared)
+
+
 @njit(cache=True)
 def clearance_m(scene: Scene, x_m: float, y_m: float, z_m: float, limit_m: float) -> float:
     """Return the distance to the nearest solid, or the limit if that is less."""
@@ -28,18 +44,9 @@ def clearance_m(scene: Scene, x_m: float, y_m: float, z_m: float, limit_m: float
             row * scene.columns + first_column, row * scene.columns + last_column + 1
         ):
             for member in range(scene.first_member[cell], scene.first_member[cell + 1]):
-                solid = scene.members[member]
-                inside, squared = True, math.inf
-                for edge in range(scene.first_edge[solid], scene.first_edge[solid + 1]):
-                    dx, dy = x_m - scene.edges[edge, 0], y_m - scene.edges[edge, 1]
-                    normal_x, normal_y = scene.edges[edge, 2], scene.edges[edge, 3]
-                    across = dx * normal_x + dy * normal_y
-                    along = dy * normal_x - dx * normal_y
-                    beyond = max(-along, along - scene.edges[edge, 4], 0.0)
-                    inside = inside and across <= 0
-                    squared = min(squared, across * across + beyond * beyond)
-                gap = max(scene.heights_m[solid, 0] - z_m, z_m - scene.heights_m[solid, 1], 0.0)
-                nearest = min(nearest, gap * gap + (0.0 if inside else squared))
+                nearest = min(
+                    nearest, _squared_distance(scene, scene.members[member], x_m, y_m, z_m)
+                )
     return math.sqrt(nearest)
 
 
@@ -72,8 +79,17 @@ def clearance_map_m(
     scene: Scene, xs_m: NDArray[np.float64], ys_m: NDArray[np.float64], z_m: float, limit_m: float
 ) -> NDArray[np.float32]:
     """Return the clearance at each point of a level grid, a row for each y."""
-    clearances = np.empty((len(ys_m), len(xs_m)), np.float32)
-    for row in range(len(ys_m)):
-        for column in range(len(xs_m)):
-            clearances[row, column] = clearance_m(scene, xs_m[column], ys_m[row], z_m, limit_m)
-    return clearances
+    squares = np.full((len(ys_m), len(xs_m)), limit_m * limit_m)
+    for solid in range(len(scene.heights_m)):
+        corners_m = scene.edges[scene.first_edge[solid] : scene.first_edge[solid + 1]]
+        columns = _within(xs_m, corners_m[:, 0].min() - limit_m, corners_m[:, 0].max() + limit_m)
+        for row in _within(ys_m, corners_m[:, 1].min() - limit_m, corners_m[:, 1].max() + limit_m):
+            for column in columns:
+                squared = _squared_distance(scene, solid, xs_m[column], ys_m[row], z_m)
+                squares[row, column] = min(squares[row, column], squared)
+    return np.sqrt(squares).astype(np.float32)
+
+
+@njit
+def _within(rising: NDArray[np.float64], low: float, high: float) -> range:
+    return range(np.searchsorted(rising, low), np.searchsorted(rising, high))

@@ -2,9 +2,9 @@
 
 import math
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from drone_sim.collision import clearance_m, clearance_map_m, free_share
 from drone_sim.scene import Scene
@@ -76,9 +76,8 @@ class Starts:
         xs_m = x_m + _SPACING_M * (np.arange(scene.columns * scene.cell_m / _SPACING_M) - left)
         ys_m = y_m + _SPACING_M * (np.arange(scene.rows * scene.cell_m / _SPACING_M) - below)
         clearances_m = clearance_map_m(scene, xs_m, ys_m, z_m, self._room_m + 0.1)
-        regions, _ = ndimage.label(
-            clearances_m > max(self._settings.drone_radius_m, _SPACING_M / 2)
-        )
+        passable = clearances_m > max(self._settings.drone_radius_m, _SPACING_M / 2)
+        _, regions = cv2.connectedComponents(passable.view(np.uint8), connectivity=4)
         within = 0 <= left < len(xs_m) and 0 <= below < len(ys_m)
         if not within or regions[below, left] in (0, regions[0, 0]):
             raise self._refusal(f"the walls don't enclose the start ({x_m}, {y_m}). Close the gap.")
