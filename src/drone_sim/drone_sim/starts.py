@@ -16,6 +16,8 @@ from ttql_ros.vehicle import Pose
 
 _SPACING_M = 0.25
 _TRIES = 100
+# The crash distance that a refusal suggests leaves this share of the floor to start from.
+_ROOMY_SHARE = 0.1
 
 
 class Starts:
@@ -26,8 +28,12 @@ class Starts:
         self._settings = settings
         self._fixed = Pose(*start.at_m, start.height_m, math.radians(start.yaw_deg))
         self._room_m = max(settings.crash_distance_m, 2 * settings.drone_radius_m)
-        self._check_fixed_start()
+        self._check_height()
+        self._check_start(settings.drone_radius_m, "Move it.")
         self._places_m = self._roomy_places_m()
+        if settings.starts == "fixed":
+            advice = self._advice(self._start_room_m())
+            self._check_start(self._room_m, f"{advice} Or move the start.")
 
     def pose(self, seed: int, episode: int) -> Pose:
         if self._settings.starts == "fixed":
@@ -48,23 +54,34 @@ class Starts:
         return best
 
     def _refusal(self, cause: str) -> TtqlError:
-        return TtqlError(f"{self._settings.world_file}: {cause}")
+        return TtqlError(f"{self._settings.world_file or self._settings.map}: {cause}")
 
-    def _check_fixed_start(self) -> None:
-        x_m, y_m, z_m, _ = self._fixed
-        radius_m = self._settings.drone_radius_m
+    def _check_height(self) -> None:
+        z_m, radius_m = self._fixed.z_m, self._settings.drone_radius_m
         if not radius_m < z_m < self._scene.ceiling_m - radius_m - 0.01:
             raise self._refusal(
                 f"a start {z_m} m high doesn't fit between the floor and a ceiling of "
                 f"{self._scene.ceiling_m} m. Change the start's height_m, or ceiling_m."
             )
-        needed_m = self._room_m if self._settings.starts == "fixed" else radius_m
-        found_m = clearance_m(self._scene, x_m, y_m, z_m, needed_m + 1)
-        if found_m < needed_m:
+
+    def _start_room_m(self) -> float:
+        return clearance_m(self._scene, *self._fixed[:3], self._room_m + 1)
+
+    def _check_start(self, needed_m: float, advice: str) -> None:
+        if (found_m := self._start_room_m()) < needed_m:
             raise self._refusal(
-                f"the start ({x_m}, {y_m}) is {found_m:.2f} m from an obstacle and needs "
-                f"{needed_m:.2f} m. Move it, or lower crash_distance_m."
+                f"the start ({self._fixed.x_m}, {self._fixed.y_m}) is {found_m:.2f} m from an "
+                f"obstacle and needs {needed_m:.2f} m. {advice}"
             )
+
+    def _advice(self, room_m: float) -> str:
+        """Name the settings with which this much room is enough."""
+        room_m = math.floor(room_m * 10) / 10
+        if room_m >= 2 * self._settings.drone_radius_m:
+            return f"Set crash_distance_m:={room_m} or less."
+        if room_m > 0:
+            return f"Set crash_distance_m:={room_m} and drone_radius_m:={room_m / 2}, or less."
+        return "Check the map's scale."
 
     def _roomy_places_m(self) -> NDArray[np.float64]:
         scene, (x_m, y_m, z_m, _) = self._scene, self._fixed
@@ -83,10 +100,12 @@ class Starts:
             raise self._refusal(f"the walls don't enclose the start ({x_m}, {y_m}). Close the gap.")
         reachable = regions == regions[below, left]
         rows, columns = np.nonzero(reachable & (clearances_m >= self._room_m))
-        if len(rows) == 0 and self._settings.starts == "random":
-            most_m = math.floor(float(clearances_m[reachable].max()) * 10) / 10
+        if len(rows) == 0:
+            # The roomiest place alone would be a start with nowhere to fly.
+            fitting_m = float(np.quantile(clearances_m[reachable], 1 - _ROOMY_SHARE))
+            if self._settings.starts == "fixed":
+                fitting_m = min(fitting_m, self._start_room_m())
             raise self._refusal(
-                f"no place is {self._room_m:.2f} m from every obstacle. "
-                f"Set crash_distance_m:={most_m} or less."
+                f"no place is {self._room_m:.2f} m from every obstacle. {self._advice(fitting_m)}"
             )
         return np.column_stack([xs_m[columns], ys_m[rows]])

@@ -3,7 +3,7 @@
 import math
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 
 from pydantic import Field, model_validator
 
@@ -12,8 +12,12 @@ from ttql_ros.errors import TtqlError
 from ttql_ros.settings import Section
 from ttql_ros.yaml_file import read_yaml
 
+if TYPE_CHECKING:
+    from drone_sim.floor_plan import FloorPlan
+
 MAX_COORDINATE_M = 250
 MAX_SOLIDS = 20_000
+MAX_LENGTH_M = 50_000
 
 Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE_M, le=MAX_COORDINATE_M)]
 Length = Annotated[float, Field(ge=0.01, le=MAX_COORDINATE_M)]
@@ -109,27 +113,26 @@ class Column(_Furniture):
         return self._solids(_on_circle(self.at_m, self.radius_m, angles_deg))
 
 
-class World(Section):
+class Interior(Section):
+    """What a world file and a floor plan may both hold."""
+
     ceiling_m: float = Field(3.2, ge=1, le=50)
-    start: Start
-    materials: dict[str, Material]
     walls: list[Wall] = Field([])
     arcs: list[Arc] = Field([])
     boxes: list[Box] = Field([])
     columns: list[Column] = Field([])
 
     @model_validator(mode="after")
-    def _check_parts(self) -> "World":
-        for name in ("floor", "ceiling", *(part.material for part in self._parts())):
-            if name not in self.materials:
-                raise ValueError(f"the material {name!r} is not defined under `materials`.")
-        count = 0
+    def _check_size(self) -> "Interior":
+        count, length_m = 0, 0.0
         for part in self._parts():
-            count += len(part.solids())
+            for solid in part.solids():
+                count += 1
+                length_m += math.dist(solid.corners_m[0], solid.corners_m[2])
             if count > MAX_SOLIDS:
                 raise ValueError(f"it is over the limit of {MAX_SOLIDS:,} pieces.")
-        if count == 0:
-            raise ValueError("it has no walls.")
+        if length_m > MAX_LENGTH_M:
+            raise ValueError(f"its pieces are over the limit of {MAX_LENGTH_M:,} m, end to end.")
         return self
 
     def _parts(self) -> list[Wall | Arc | Box | Column]:
@@ -139,12 +142,46 @@ class World(Section):
         return [solid for part in self._parts() for solid in part.solids()]
 
 
+class World(Interior):
+    start: Start
+    materials: dict[str, Material]
+
+    @model_validator(mode="after")
+    def _check_parts(self) -> "World":
+        for name in ("floor", "ceiling", *(part.material for part in self._parts())):
+            if name not in self.materials:
+                raise ValueError(f"the material {name!r} is not defined under `materials`.")
+        if not self._parts():
+            raise ValueError("it has no walls.")
+        return self
+
+
 def load_world(path: Path) -> World:
+    """Read a world file or a floor plan."""
+    content = _read(path)
+    return content if isinstance(content, World) else content.world(path)
+
+
+def world_files(path: Path) -> list[Path]:
+    """Return the file and any image that it names. They work when copied into one folder."""
+    content = _read(path)
+    return [path] if isinstance(content, World) else [path, content.image_file(path)]
+
+
+def _read(path: Path) -> "World | FloorPlan":
     if not path.is_file():
         raise TtqlError(
             f"map: {path} is not a file. The shipped maps: {', '.join(SHIPPED_WORLDS)}."
         )
-    return World.parse(read_yaml(path), origin=str(path))
+    if path.suffix.lower() in (".pgm", ".png", ".bmp"):
+        raise TtqlError(f"map: {path} is an image. Give the YAML file that was saved with it.")
+    values = read_yaml(path)
+    if values.keys().isdisjoint(("image", "resolution")):
+        return World.parse(values, origin=str(path))
+    # Floor plans build on this module, and load image libraries that world files can do without.
+    from drone_sim.floor_plan import FloorPlan
+
+    return FloorPlan.read(values, path)
 
 
 def _rectangle(centre_m: Point, length_m: float, width_m: float, yaw_rad: float) -> list[Point]:

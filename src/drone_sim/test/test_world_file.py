@@ -20,11 +20,17 @@ BOX = {"material": "red", "at_m": [3, 3], "size_m": [1, 1]}
         ({"start": {"at_m": [40, 0]}}, {}, "don't enclose the start"),
         ({"start": {"at_m": [4.5, 0]}}, {}, "is 0.50 m from an obstacle and needs 1.37 m"),
         ({}, {"ceiling_m": 1.2}, "doesn't fit between the floor and a ceiling of 1.2 m"),
-        ({}, {"starts": "random", "crash_distance_m": 4.5}, "Set crash_distance_m:=4.0 or less"),
+        # A tenth of this floor is 3 m from the walls.
+        ({}, {"starts": "random", "crash_distance_m": 4.5}, "Set crash_distance_m:=3.0 or less"),
         (
             {"arcs": [{"material": "red", "centre_m": [0, 0], "radius_m": 9}] * 200},
             {},
             "limit of 20,000",
+        ),
+        (
+            {"walls": [{"material": "red", "points_m": [[-200, 9], [200, 9]] * 70}]},
+            {},
+            "limit of 50,000 m",
         ),
     ],
 )

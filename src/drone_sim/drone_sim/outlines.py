@@ -1,0 +1,104 @@
+"""From the staircase edges of solid cells to polygons with few, straight sides.
+
+A point is a complex number, column + i × row, and a cell lies between whole numbers. An outline
+stays closed however it is straightened, so no wall can open.
+"""
+
+import cmath
+import math
+from itertools import pairwise
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+# A staircase blunts a corner, so two sides may meet a little farther out than the tolerance.
+_CORNER_SLACK = 1.3
+
+Points = NDArray[np.complex128]
+_Line = tuple[complex, complex]
+"""A point on it, and its direction."""
+
+
+def trace(solid: NDArray[np.bool_]) -> list[Points]:
+    """Return the corners of each border between solid and free cells. The outside is solid."""
+    # OpenCV follows pixels' centres. In a picture of twice the size, each is next to one corner.
+    padded = np.pad(solid, 1, constant_values=True).view(np.uint8)
+    doubled = cv2.resize(padded, None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)
+    contours, _ = cv2.findContours(doubled, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    outlines = []
+    for contour in contours:
+        if contour.min() > 0:  # Not the outside of the padding.
+            corners = ((contour[:, 0] + 1) // 2 - 1) @ np.array([1, 1j])
+            outlines.append(corners[corners != np.roll(corners, 1)])
+    return outlines
+
+
+def area(outline: Points) -> float:
+    return abs(float((outline.conj() * np.roll(outline, -1)).imag.sum())) / 2
+
+
+def straighten(outline: Points, tolerance: float) -> Points:
+    """Return a polygon with few corners, whose sides keep within about `tolerance` of the outline.
+
+    The outline is cut into runs that are nearly straight, and each is replaced by the line that
+    fits it best. So a wall lies midway through its staircase, and a clean one stays where it is.
+    """
+    # A post that is thinner than the tolerance would be flattened.
+    tolerance = min(tolerance, math.sqrt(area(outline)) / 3)
+    outline = np.roll(outline, -int(abs(outline - outline.mean()).argmax()))
+    outline = np.append(outline, outline[0])
+    cuts = _cuts(outline, tolerance)
+    lines = [_fit(outline[first : last + 1], tolerance) for first, last in pairwise(cuts)]
+    corners = []
+    for side, line in enumerate(lines):
+        corners += _joint(lines[side - 1], line, complex(outline[cuts[side]]), tolerance)
+    return np.array(corners)
+
+
+def _cuts(points: Points, tolerance: float) -> list[int]:
+    """Return the indices that Douglas and Peucker's method keeps, less those it has no need of."""
+    cuts, ends = [0], [len(points) - 1]
+    while ends:
+        farthest, distance = _farthest(points[cuts[-1] : ends[-1] + 1])
+        if distance > tolerance:
+            ends.append(cuts[-1] + farthest)
+            continue
+        cuts.append(ends.pop())
+        if len(cuts) > 2 and _farthest(points[cuts[-3] : cuts[-1] + 1])[1] <= tolerance:
+            del cuts[-2]
+    return cuts
+
+
+def _farthest(run: Points) -> tuple[int, float]:
+    """Return the point that is farthest from the segment between a run's ends, and how far."""
+    chord, offsets = run[-1] - run[0], run - run[0]
+    if chord:
+        offsets -= chord * np.minimum(np.maximum((offsets / chord).real, 0), 1)
+    distances = abs(offsets)
+    farthest = int(distances.argmax())
+    return farthest, float(distances[farthest])
+
+
+def _fit(run: Points, tolerance: float) -> _Line:
+    """Return the run's principal axis, or its chord if the axis strays too far from it."""
+    steps = np.diff(run)
+    lengths, middles = abs(steps), run[:-1] + steps / 2
+    centre = complex(lengths @ middles / lengths.sum())
+    # Squaring doubles an angle, so that opposite directions add up.
+    direction = cmath.exp(0.5j * cmath.phase(lengths @ ((middles - centre) ** 2 + steps**2 / 12)))
+    if abs(((run - centre) / direction).imag).max() <= tolerance:
+        return centre, direction
+    chord = complex(run[-1] - run[0])
+    return complex(run[0]), chord / abs(chord)
+
+
+def _joint(before: _Line, after: _Line, cut: complex, tolerance: float) -> list[complex]:
+    """Return where two lines meet, or the ends of a short side if that is too far from the cut."""
+    (p, u), (q, v) = before, after
+    if abs(sine := (u / v).imag) > 1e-9:
+        meeting = p + u * ((q - p) / v).imag / sine
+        if abs(meeting - cut) <= _CORNER_SLACK * tolerance:
+            return [meeting]
+    end, start = p + u * ((cut - p) / u).real, q + v * ((cut - q) / v).real
+    return [(end + start) / 2] if abs(end - start) < tolerance / 2 else [end, start]
