@@ -12,9 +12,6 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-# A staircase blunts a corner, so two sides may meet a little farther out than the tolerance.
-_CORNER_SLACK = 1.3
-
 Points = NDArray[np.complex128]
 _Line = tuple[complex, complex]
 """A point on it, and its direction."""
@@ -57,16 +54,29 @@ def straighten(outline: Points, tolerance: float) -> Points:
 
 
 def _cuts(points: Points, tolerance: float) -> list[int]:
-    """Return the indices that Douglas and Peucker's method keeps, less those it has no need of."""
+    """Return the indices that Douglas and Peucker's method keeps, moved into the corners.
+
+    The method may cut a wall anywhere if it is parallel to the chord. So each new cut has those
+    just before it reconsidered: they go, or give way to the corner that they surround.
+    """
+
+    def farthest(first: int, last: int) -> int | None:
+        index, distance = _farthest(points[first : last + 1])
+        return first + index if distance > tolerance else None
+
     cuts, ends = [0], [len(points) - 1]
     while ends:
-        farthest, distance = _farthest(points[cuts[-1] : ends[-1] + 1])
-        if distance > tolerance:
-            ends.append(cuts[-1] + farthest)
+        if (cut := farthest(cuts[-1], ends[-1])) is not None:
+            ends.append(cut)
             continue
         cuts.append(ends.pop())
-        if len(cuts) > 2 and _farthest(points[cuts[-3] : cuts[-1] + 1])[1] <= tolerance:
-            del cuts[-2]
+        for runs in (3, 2):
+            if len(cuts) > runs:
+                first, last = cuts[-runs - 1], cuts[-1]
+                if (cut := farthest(first, last)) is None:
+                    cuts[-runs:-1] = []
+                elif farthest(first, cut) is None and farthest(cut, last) is None:
+                    cuts[-runs:-1] = [cut]
     return cuts
 
 
@@ -98,7 +108,7 @@ def _joint(before: _Line, after: _Line, cut: complex, tolerance: float) -> list[
     (p, u), (q, v) = before, after
     if abs(sine := (u / v).imag) > 1e-9:
         meeting = p + u * ((q - p) / v).imag / sine
-        if abs(meeting - cut) <= _CORNER_SLACK * tolerance:
+        if abs(meeting - cut) <= tolerance:
             return [meeting]
     end, start = p + u * ((cut - p) / u).real, q + v * ((cut - q) / v).real
     return [(end + start) / 2] if abs(end - start) < tolerance / 2 else [end, start]
