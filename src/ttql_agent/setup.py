@@ -25,6 +25,8 @@ setup(
             "ttql = ttql_agent.cli:main",
             "depth_reward = ttql_agent.nodes.depth_reward:main",
             "learner = ttql_agent.nodes.learner:main",
+            "monitor = ttql_agent.monitor.node:main",
+            "pose_tf = ttql_agent.monitor.tf_node:main",
             "velocity_commander = ttql_agent.nodes.velocity_commander:main",
         ]
     },

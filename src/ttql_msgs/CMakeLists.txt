@@ -10,6 +10,8 @@ find_package(std_msgs REQUIRED)
 
 rosidl_generate_interfaces(${PROJECT_NAME}
   msg/Action.msg
+  msg/Choice.msg
+  msg/Status.msg
   msg/Step.msg
   msg/VehicleState.msg
   srv/Reset.srv

@@ -29,11 +29,9 @@ class GridTopics:
     def __init__(self, node: Node, simulator: GridSimulator) -> None:
         self._simulator = simulator
         self._steps = node.create_publisher(Step, "step", LOCK_STEP_QOS)
-        self._agent = node.create_publisher(Marker, "agent", 1)
         grid = simulator.grid
         header = Header(stamp=node.get_clock().now().to_msg(), frame_id=MAP_FRAME)
-        goal = _ball(header, grid.centre_m(grid.goal), ColorRGBA(g=0.7, a=1.0))
-        node.create_publisher(Marker, "goal", _KEPT_FOR_LATECOMERS).publish(goal)
+        node.create_publisher(Marker, "goal", _KEPT_FOR_LATECOMERS).publish(_goal(header, grid))
         node.create_publisher(OccupancyGrid, "map", _KEPT_FOR_LATECOMERS).publish(
             _occupancy(header, grid)
         )
@@ -61,8 +59,6 @@ class GridTopics:
                 collided=simulator.collided,
             )
         )
-        if self._agent.get_subscription_count():
-            self._agent.publish(_ball(header, simulator.position_m, ColorRGBA(r=1.0, g=0.5, a=1.0)))
 
 
 def _occupancy(header: Header, grid: Grid) -> OccupancyGrid:
@@ -73,9 +69,10 @@ def _occupancy(header: Header, grid: Grid) -> OccupancyGrid:
     return message
 
 
-def _ball(header: Header, centre_m: tuple[float, float, float], colour: ColorRGBA) -> Marker:
-    marker = Marker(header=header, type=Marker.SPHERE, color=colour)
-    marker.pose.position.x, marker.pose.position.y, marker.pose.position.z = centre_m
+def _goal(header: Header, grid: Grid) -> Marker:
+    marker = Marker(header=header, type=Marker.SPHERE, color=ColorRGBA(g=0.7, a=1.0))
+    position = marker.pose.position
+    position.x, position.y, position.z = grid.centre_m(grid.goal)
     marker.scale.x = marker.scale.y = marker.scale.z = 0.8
     return marker
 

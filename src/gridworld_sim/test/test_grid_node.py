@@ -21,11 +21,10 @@ def test_node_draws_the_map_upright_and_moves_once_for_a_resent_action(
     executable = Path(get_package_prefix("gridworld_sim"), "lib", "gridworld_sim", "gridworld")
     spawn(executable, "--ros-args", "-r", f"__ns:=/{namespace}", "-p", "map:=room.txt")
     with open_node("watcher", namespace) as host:
-        maps, goals, agents, steps = [], [], [], []
+        maps, goals, steps = [], [], []
         kept = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         host.node.create_subscription(OccupancyGrid, "map", maps.append, kept)
         host.node.create_subscription(Marker, "goal", goals.append, kept)
-        host.node.create_subscription(Marker, "agent", agents.append, 10)
         host.node.create_subscription(Step, "step", steps.append, 10)
         actions = host.node.create_publisher(Action, "action", 10)
         reset = host.node.create_client(Reset, "reset")
@@ -40,18 +39,17 @@ def test_node_draws_the_map_upright_and_moves_once_for_a_resent_action(
             wait_until(attempt)
 
         request = Reset.Request(request_id=1)
-        repeat_until(lambda: reset.call_async(request), lambda: maps and goals and agents and steps)
+        repeat_until(lambda: reset.call_async(request), lambda: maps and goals and steps)
 
         def send():
             for action in (9, 2):  # The first is no action, and must be ignored.
                 actions.publish(Action(header=steps[0].header, action=action))
 
-        repeat_until(
-            send, lambda: sum(step.step for step in steps) >= 2 and agents[-1].pose.position.x > 1
-        )
+        repeat_until(send, lambda: sum(step.step for step in steps) >= 2)
 
     assert (maps[0].info.width, maps[0].info.height) == (4, 2)
     assert list(maps[0].data) == [0, 0, 0, 0, 0, 0, 0, 100]
-    centres = [(m.pose.position.x, m.pose.position.y) for m in (goals[0], agents[0], agents[-1])]
+    places = (goals[0].pose.position, steps[0].position, steps[-1].position)
+    centres = [(each.x, each.y) for each in places]
     assert centres == [(3.5, 0.5), (0.5, 1.5), (1.5, 1.5)]
     assert {(step.step, step.state) for step in steps} == {(0, 0), (1, 1)}

@@ -2,7 +2,8 @@
 
 from ttql_agent.jobs import JOBS
 from ttql_agent.jobs.job import job_settings
-from ttql_agent.nodes.ros_env import RosEnv
+from ttql_agent.nodes.side_node import side_node
+from ttql_agent.nodes.watched_env import WatchedEnv
 from ttql_ros.errors import TtqlError
 from ttql_ros.node import Host, run_node
 
@@ -15,8 +16,9 @@ def serve(host: Host) -> None:
     job = JOBS[name]
     settings = job_settings(job, given)
     host.declare(settings)
-    env = RosEnv(host, *job.spaces(settings), settings.patience_s, settings.longest_resend_s)
-    job.run(settings, host.stop, env)
+    with side_node(host, "learner_controls") as controls:
+        env = WatchedEnv(host, controls, *job.spaces(settings), settings)
+        job.run(settings, host.stop, env, env.watch)
 
 
 def main() -> int:

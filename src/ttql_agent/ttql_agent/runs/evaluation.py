@@ -38,11 +38,17 @@ def random_policy(seed: int) -> Policy:
     return lambda _: int(generator.integers(ACTIONS))
 
 
-def fly(policy: Policy, settings: EvaluationSettings, title: str, stop: StopRequest) -> list[Row]:
+def fly(
+    policy: Policy,
+    settings: EvaluationSettings,
+    title: str,
+    stop: StopRequest,
+    drone: DroneEnv | None = None,
+) -> list[Row]:
     """Return a row for each flight. Another takes the place of one that is interrupted."""
     rows: list[Row] = []
     with (
-        FlightMeter(DroneEnv(settings, stop=stop)) as env,
+        FlightMeter(drone or DroneEnv(settings, stop=stop)) as env,
         closing(Progress(title, settings.episodes, "flight")) as progress,
     ):
         seed = settings.seed + _SEED_OFFSET

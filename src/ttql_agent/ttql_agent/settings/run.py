@@ -40,6 +40,8 @@ class ReachSettings(Section):
 class GraphSettings(ReachSettings):
     step_timeout_s: float = Field(30.0, gt=0, le=86_400)
     """How long the learner waits for the other nodes, at the start and for each step."""
+    rviz: bool = False
+    """Open rviz with the job's view. It needs a sourced ROS 2 installation."""
 
     @property
     def patience_s(self) -> float:
