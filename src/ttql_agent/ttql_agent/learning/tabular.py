@@ -114,7 +114,7 @@ def learn(
         own_error = bellman_error(q[state, action], reward, ended, next_value, rules.gamma)
         now[SOURCE_ERROR] = gathered_error(now[SOURCE_ERROR], source_error, rules.gate)
         now[OWN_ERROR] = gathered_error(now[OWN_ERROR], own_error, rules.gate)
-        if now[SOURCE_ERROR] < now[OWN_ERROR]:
+        if gate_is_open(learner):
             next_value = source_next
     update(learner, state, action, q_target(reward, ended, next_value, rules.gamma))
 
@@ -131,6 +131,10 @@ def learn(
             check_advice(learner, state, action)
         if terminated:
             sweep_routes(learner, successor)
+
+
+def gate_is_open(learner: Learner) -> bool:
+    return bool(learner.now[SOURCE_ERROR] < learner.now[OWN_ERROR])
 
 
 def gathered_error(so_far: float, error: float, gate: int) -> float:

@@ -1,6 +1,9 @@
 """A tabular learner made from the settings, and as an agent for any discrete environment."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from gridworld_sim.moves import EXPLORATION_NOISE, noise_key, uniform
 from ttql_agent.learning import tabular
@@ -32,6 +35,17 @@ def new_learner(settings: TabularSettings, source: Table, episodes: int) -> Lear
         now=np.array([sigma, tau, rules.level_start, 0.0, 0.0]),
         scratch=np.zeros(actions),
     )
+
+
+def learnt_arrays(learner: Learner) -> dict[str, NDArray[Any]]:
+    """Return the arrays that carry over from one episode to the next. They are not copies."""
+    arrays: dict[str, NDArray[Any]] = {"q": learner.q, "counts": learner.counts, "now": learner.now}
+    if learner.advice is not learner.source:
+        arrays["advice"] = learner.advice
+    if len(learner.moves.known):
+        remembered = ("successors", "rewards", "votes", "known", "known_count")
+        arrays |= {f"moves.{name}": getattr(learner.moves, name) for name in remembered}
+    return arrays
 
 
 def _rules(settings: TabularSettings, episodes: int) -> Rules:
@@ -77,8 +91,9 @@ def _rules(settings: TabularSettings, episodes: int) -> Rules:
 class TabularAgent:
     """Takes a learner through the episode loop, with the same draws as the compiled loop."""
 
-    def __init__(self, learner: Learner, seed: int) -> None:
-        self._learner, self._seed, self._episode = learner, seed, -1
+    def __init__(self, learner: Learner, seed: int, first_episode: int = 0) -> None:
+        self._learner, self._seed, self._episode = learner, seed, first_episode - 1
+        self._source_targets = 0
         self.rates: list[float] = []
         """τ at each step of this episode."""
         self.terminated = False
@@ -87,6 +102,7 @@ class TabularAgent:
         self._episode += 1
         self._key = noise_key(EXPLORATION_NOISE, self._seed, self._episode)
         self._state, self.rates, self.terminated = self._checked(observation), [], False
+        self._source_targets = 0
         tabular.begin_episode(self._learner, self._episode)
 
     def act(self, observation: int) -> int:
@@ -98,6 +114,19 @@ class TabularAgent:
         successor = self._checked(next_observation)
         tabular.learn(self._learner, self._state, action, reward, terminated, successor)
         self._state, self.terminated = successor, terminated
+        self._source_targets += tabular.gate_is_open(self._learner)
+
+    def values(self, state: int) -> NDArray[np.float64]:
+        values = np.empty_like(self._learner.scratch)
+        return tabular.acting_values(self._learner, self._checked(state), values)
+
+    def figures(self) -> dict[str, float]:
+        """Return the level of exploration, and τ or TTQL's share of this episode's targets."""
+        now = self._learner.now
+        figures = {"exploration": float(now[tabular.LEVEL])}
+        if self._learner.rules.transfer == tabular.TTQL:
+            return figures | {"transfer_share": self._source_targets / max(len(self.rates), 1)}
+        return figures | {"tau": float(now[tabular.TAU])}
 
     def _checked(self, state: int) -> int:
         if not 0 <= state < len(self._learner.q):

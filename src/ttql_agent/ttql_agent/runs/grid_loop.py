@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -19,11 +20,19 @@ from ttql_agent.learning.tabular import TAU, Learner, begin_episode, choose_acti
 EPISODE = np.dtype(
     [("steps", np.int64), ("reward", float), ("mean_tau", float), ("reached_goal", np.int64)]
 )
+COLUMNS = EPISODE.names or ()
 
 _ACTIONS = len(ACTIONS)
 _RULE_MODULES = (moves, exploration, routes, tabular, transfer_rate, ttql, verified)
 # The rules allocate nothing, and counting references to their arrays would take most of the time.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+
+
+def episode_records(columns: Mapping[str, NDArray[Any]]) -> NDArray[np.void]:
+    records = np.empty(columns["steps"].shape, EPISODE)
+    for name in COLUMNS:
+        records[name] = columns[name]
+    return records
 
 
 def _run_episodes(

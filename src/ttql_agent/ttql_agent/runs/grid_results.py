@@ -8,8 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import stdtrit
 
+from gridworld_sim.grid import UNREACHABLE
+from ttql_agent.runs.grid_loop import COLUMNS, episode_records
 from ttql_agent.runs.grid_problem import Problem
-from ttql_agent.runs.grid_trials import Trial
+from ttql_agent.runs.grid_trials import Arrays, Trial
 
 # Ikeda et al. judge the end of a learning curve by its last ten episodes (section 4.1.2).
 FINAL_EPISODES = 10
@@ -40,15 +42,36 @@ class Results:
 
     def add(self, trial: Trial) -> None:
         self.first = self.first or trial
-        self.steps += trial.total_steps
-        self.episodes += trial.done
-        self.total_reward += float(trial.episodes["reward"].sum())
+        self._count(trial.episodes)
         self.source_steps += trial.source.total_steps if trial.source else 0
-        if trial.done == trial.settings.episodes:
+        if trial.finished:
             self.finished.append(trial.episodes)
             self._path_steps.append(trial.final_path_steps())
             if trial.source and not trial.source.episodes["reached_goal"].any():
                 self.sources_without_goal += 1
+
+    def _count(self, episodes: NDArray[np.void]) -> None:
+        self.steps += int(episodes["steps"].sum())
+        self.episodes += len(episodes)
+        self.total_reward += float(episodes["reward"].sum())
+
+    def state(self) -> Arrays:
+        """Return what `restore` needs, as long as every trial that was added had finished."""
+        return {
+            **{name: self.column(name) for name in COLUMNS},
+            "path_steps": np.array([path or UNREACHABLE for path in self._path_steps]),
+            "source_steps": np.array([self.source_steps]),
+            "sources_without_goal": np.array([self.sources_without_goal]),
+        }
+
+    def restore(self, state: Arrays, first: Trial) -> None:
+        self.first, self.finished = first, list(episode_records(state))
+        for episodes in self.finished:
+            self._count(episodes)
+        paths = state["path_steps"].tolist()
+        self._path_steps = [None if path == UNREACHABLE else path for path in paths]
+        self.source_steps = state["source_steps"].item()
+        self.sources_without_goal = state["sources_without_goal"].item()
 
     def column(self, name: str) -> NDArray[Any]:
         """Return a row for each finished trial, with a value for each episode."""

@@ -1,43 +1,45 @@
 """A gridworld run: learn the trials, and fill the run folder."""
 
-import csv
+import json
 import sys
-import time
-from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import gymnasium
-from safetensors.numpy import save
 
 from ttql_agent.runs.folder import (
-    CHECKPOINT,
-    EPISODES,
     EVENTS,
     REPORT,
-    create_run_folder,
+    SUMMARY,
+    open_run_folder,
     write_summary,
     write_whole,
 )
-from ttql_agent.runs.grid_loop import EPISODE
+from ttql_agent.runs.grid_learning import GridLearning
+from ttql_agent.runs.grid_loop import COLUMNS
 from ttql_agent.runs.grid_problem import Problem, load_problem
 from ttql_agent.runs.grid_report import draw_report
 from ttql_agent.runs.grid_results import Results, mean_text
-from ttql_agent.runs.grid_trials import Trial, begin_trial, compile_loop, run_trials
-from ttql_agent.runs.progress import Progress
+from ttql_agent.runs.grid_trials import compile_loop
+from ttql_agent.runs.watcher import Watcher, unwatched
 from ttql_agent.settings.gridworld import GridworldSettings
 from ttql_ros.errors import TtqlError
 from ttql_ros.stopping import Stopped, StopRequest
 
-_COLUMNS = EPISODE.names or ()
 _MOST_EVENTS = 1000
 
 
 def run_gridworld(
-    settings: GridworldSettings, stop: StopRequest, env: gymnasium.Env[Any, Any] | None = None
+    settings: GridworldSettings,
+    stop: StopRequest,
+    env: gymnasium.Env[Any, Any] | None = None,
+    watch: Watcher = unwatched,
 ) -> Path:
-    """Run the job on `env`, or in this process, print the result and return the run folder."""
+    """Run the job on `env`, or in this process, print the result and return the run folder.
+
+    Only a run on an `env` is watched: the compiled loop has no time between its steps.
+    """
     problem = load_problem(settings)
     for name in settings.without_effect():
         rule = f"transfer:={settings.transfer} exploration:={settings.exploration}"
@@ -45,73 +47,49 @@ def run_gridworld(
     if env is None or problem.source:
         compile_loop(problem)
     stop.check()
-    folder = create_run_folder(settings.out, "gridworld", settings)
-    write_whole(folder / "map.txt", problem.grid.text().encode())
-    if problem.source:
-        write_whole(folder / "source_map.txt", problem.source.grid.text().encode())
-
-    results, began = Results(problem), time.perf_counter()
-    try:
-        _learn(folder, results, stop, env)
-    except (Stopped, TtqlError):
-        _save(folder, results, began)
-        print(f"Stopped after {results.steps:,} steps: {folder}", file=sys.stderr)
-        raise
-    summary = _save(folder, results, began)
-    print(_result(results, summary), f"Plot: {folder / REPORT}", sep="\n", flush=True)
+    with open_run_folder(settings, "gridworld") as folder:
+        if (folder / SUMMARY).exists() and json.loads((folder / SUMMARY).read_bytes())["completed"]:
+            print(f"{folder} is complete, so there is nothing to go on with.", flush=True)
+            return folder
+        try:
+            _fill(folder, problem, stop, env, watch)
+        except OSError as error:
+            raise TtqlError(
+                f"{folder}: {error.strerror}. Mend that, and go on with resume:={folder}"
+            ) from error
     return folder
 
 
-def _learn(
-    folder: Path, results: Results, stop: StopRequest, env: gymnasium.Env[Any, Any] | None
+def _fill(
+    folder: Path,
+    problem: Problem,
+    stop: StopRequest,
+    env: gymnasium.Env[Any, Any] | None,
+    watch: Watcher,
 ) -> None:
-    problem, settings = results.problem, results.problem.settings
-    title = f"learning {Path(settings.map).stem}"
-    with (
-        (folder / EPISODES).open("x", newline="") as file,
-        closing(Progress(title, settings.trials * settings.episodes, "episode")) as progress,
-    ):
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(["trial", "episode", *_COLUMNS])
-        trials = _trials_on(env, problem, stop, progress) if env else run_trials(problem, stop)
-        for number, trial in enumerate(trials):
-            results.add(trial)
-            rows = enumerate(trial.episodes.tolist())
-            writer.writerows((number, episode, *row) for episode, row in rows)
-            file.flush()
-            if not env:
-                progress.advance(trial.done)
-    if len(results.finished) < settings.trials:
-        raise Stopped
+    learning = GridLearning(folder, problem)
+    results = learning.results
+    write_whole(folder / "map.txt", problem.grid.text().encode())
+    if problem.source:
+        write_whole(folder / "source_map.txt", problem.source.grid.text().encode())
+    try:
+        learning.learn(stop, env, watch)
+    except (Stopped, TtqlError):
+        _report(folder, results, learning.wall_s)
+        print(
+            f"Stopped after {results.steps:,} steps. Go on with resume:={folder}", file=sys.stderr
+        )
+        raise
+    summary = _report(folder, results, learning.wall_s)
+    print(_result(results, summary), f"Plot: {folder / REPORT}", sep="\n", flush=True)
 
 
-def _trials_on(
-    env: gymnasium.Env[Any, Any], problem: Problem, stop: StopRequest, progress: Progress
-) -> Iterator[Trial]:
-    """Yield the trials, with each target learnt on `env`. The last may have been cut short."""
-    for number in range(problem.settings.trials):
-        trial = begin_trial(problem, number, stop)
-        try:
-            trial.run_on(env, stop, progress.advance)
-        except (Stopped, TtqlError):
-            yield trial
-            raise
-        yield trial
-
-
-def _save(folder: Path, results: Results, began: float) -> dict[str, Any]:
-    wall_s = time.perf_counter() - began
-    summary = results.summary() | {"wall_s": wall_s, "steps_per_s": results.steps / wall_s}
-    write_summary(folder, summary)
-    if first := results.first:
-        tables = {"q": first.learner.q}
-        if first.source:
-            tables["source_q"] = first.source.learner.q
-        settings = first.settings.model_dump_json(exclude={"out"})
-        write_whole(folder / CHECKPOINT, save(tables, {"job": "gridworld", "settings": settings}))
+def _report(folder: Path, results: Results, wall_s: float) -> dict[str, Any]:
     if results.finished:
         _write_events(folder, results)
         draw_report(folder / REPORT, results)
+    summary = results.summary() | {"wall_s": wall_s, "steps_per_s": results.steps / wall_s}
+    write_summary(folder, summary)  # Last, since it says that the run is complete.
     return summary
 
 
@@ -119,8 +97,10 @@ def _write_events(folder: Path, results: Results) -> None:
     """Give TensorBoard the means over the trials."""
     from tensorboard.summary import Writer
 
+    for earlier in (folder / EVENTS).glob("events.*"):
+        earlier.unlink()
     with closing(Writer(str(folder / EVENTS))) as events:
-        for name in _COLUMNS:
+        for name in COLUMNS:
             means = results.column(name).mean(axis=0)
             for episode in range(0, len(means), 1 + (len(means) - 1) // _MOST_EVENTS):
                 events.add_scalar(f"episode/{name}", means[episode], step=episode)
