@@ -22,10 +22,10 @@ class GridworldJob:
         return {}
 
     def check(self, settings: GridworldSettings) -> None:
-        from ttql_agent.runs.folder import check_unused
+        from ttql_agent.runs.folder import check_run_folder
         from ttql_agent.runs.grid_problem import load_problem
 
-        check_unused(settings.out)
+        check_run_folder(settings)
         load_problem(settings)
 
     def task_nodes(self, settings: GridworldSettings) -> list[NodeSpec]:
@@ -43,4 +43,4 @@ class GridworldJob:
     ) -> Path:
         from ttql_agent.runs.grid_run import run_gridworld
 
-        return run_gridworld(settings, stop, env)
+        return run_gridworld(settings, stop, env, watch)
