@@ -21,7 +21,9 @@ NOWHERE, NO_POINTS = Building([], {}), np.empty((0, 3))
 
 def drawn(**changes):
     grey = np.full((72, 128, 3), 128, np.uint8)
-    moment = Moment(grey, None, None, None, Pose(0, 0, 1, 0), NOWHERE, NO_POINTS, NO_POINTS, 0, 0, 0)
+    moment = Moment(
+        grey, None, None, None, Pose(0, 0, 1, 0), NOWHERE, NO_POINTS, NO_POINTS, 0, 0, 0
+    )
     return Overlay(OutcomeSettings()).draw(moment._replace(**changes))[:216, :384]
 
 

@@ -97,9 +97,10 @@ class Viewer:
         self.subscriptions.append(node.create_subscription(kind, topic, messages.append, qos))
         return messages
 
-    def open_views(self, job):
-        lists = [self.listen(*subscription) for subscription in view_topics(job)]
-        self.until(lambda: all(lists))
+    def open_views(self, job, unused_figure):
+        """Wait for a message on every topic, except a figure that this run's transfer lacks."""
+        lists = [(topic, self.listen(kind, topic, qos)) for kind, topic, qos in view_topics(job)]
+        self.until(lambda: all(messages or topic == unused_figure for topic, messages in lists))
 
     def close_views(self):
         while self.subscriptions:
@@ -130,7 +131,9 @@ class Viewer:
 def viewer(spawn, namespace):
     Path("hall.yaml").write_text(HALL)
     with open_node("viewer", namespace) as host:
-        yield Viewer(host, spawn, namespace)
+        yield (viewer := Viewer(host, spawn, namespace))
+    for node in viewer.nodes.values():  # All at once, since the guard outwaits the learner.
+        node.terminate()
 
 
 def points(marker):
@@ -145,9 +148,8 @@ def test_a_drone_run_feeds_its_views_and_learns_the_same_when_watched_paused_and
     viewer, drone_run, brief, call_ttql, read_run
 ):
     given = parse_assignments(brief(steps=10**6, map="hall.yaml", source=drone_run))
-    given["transfer"] = "ttql+rate"
     viewer.start("drone", **given)
-    viewer.open_views("drone")
+    viewer.open_views("drone", unused_figure="monitor/tau")
     heard = viewer.heard
     viewer.until(lambda: heard["monitor/crashes"][-1].points)
     viewer.until(lambda: has_colour(heard["monitor/overlay"][-1], WINDOW))
@@ -189,11 +191,13 @@ def test_a_drone_run_feeds_its_views_and_learns_the_same_when_watched_paused_and
 def test_a_gridworld_run_feeds_its_views_and_its_arrows_lead_to_the_goal(viewer):
     Path("room.txt").write_text("S#\n.G\n")
     viewer.start("gridworld", map="room.txt", source_map="room.txt", episodes=10**6)
-    viewer.open_views("gridworld")
+    viewer.open_views("gridworld", unused_figure="monitor/transfer_share")
 
     def shafts():
         lines = viewer.heard["monitor/arrows"][-1].points
-        return [(lines[i].x, lines[i].y, lines[i + 1].x, lines[i + 1].y) for i in (0, 6) if lines[6:]]
+        return [
+            (lines[i].x, lines[i].y, lines[i + 1].x, lines[i + 1].y) for i in (0, 6) if lines[6:]
+        ]
 
     down_then_right = [(0.5, 1.8, 0.5, 1.2), (0.2, 0.5, 0.8, 0.5)]
     viewer.until(lambda: shafts() and np.allclose(shafts(), down_then_right))
@@ -241,7 +245,9 @@ def test_a_pause_stops_the_drone_and_only_the_operator_moves_it_again(viewer):
     viewer.ask("resume")
     # On a slow computer the drone may crash first, and then it is enabled again.
     viewer.until(
-        lambda: (moving() or enable()) and moving() and overlays and has_colour(overlays[-1], WINDOW)
+        lambda: (
+            (moving() or enable()) and moving() and overlays and has_colour(overlays[-1], WINDOW)
+        )
     )
 
     viewer.ask("pause")
