@@ -12,6 +12,8 @@ class LearnerServices:
 
     def __init__(self, node: Node, guarded: bool) -> None:
         self.paused = False
+        self.pause_is_due = False
+        """A resume doesn't clear this, so it can't hide a pause that must stop a drone."""
         self.run: LiveRun | None = None
         self._guarded = guarded
         node.create_service(Trigger, "learner/pause", self._on_pause)
@@ -19,7 +21,7 @@ class LearnerServices:
         node.create_service(Trigger, "learner/save", self._on_save)
 
     def _on_pause(self, _: Trigger.Request, _response: Trigger.Response) -> Trigger.Response:
-        self.paused = True
+        self.paused = self.pause_is_due = True
         text = "Paused. The guard holds the drone." if self._guarded else "Paused."
         return Trigger.Response(success=True, message=text)
 

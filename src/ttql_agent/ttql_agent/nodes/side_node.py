@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 
+from ttql_ros.executor import QuickExecutor
 from ttql_ros.node import Host
 
 
@@ -21,7 +21,7 @@ def side_node(host: Host, name: str) -> Iterator[Host]:
         enable_rosout=False,
         start_parameter_services=False,
     )
-    executor = SingleThreadedExecutor(context=context)
+    executor = QuickExecutor(context=context)
     executor.add_node(node)
     try:
         yield Host(node, executor, host.stop)

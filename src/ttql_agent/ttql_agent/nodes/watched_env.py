@@ -74,11 +74,10 @@ class WatchedEnv(RosEnv):
         if (now_s := time.monotonic()) >= self._next_look_s:
             self._next_look_s = now_s + _EVERY_S
             self._look(Status.RUNNING)
-            if self._services.paused:
+            if self._services.pause_is_due:
                 self._sit_out_pause()
 
     def _look(self, state: int, wait_s: float = 0.0) -> None:
-        # One request at a time, so that a resume can't hide the pause before it.
         self._controls.executor.spin_once(wait_s)
         self._reports.publish_status(
             Status.PAUSED if self._services.paused else state, self._services.run
@@ -97,6 +96,7 @@ class WatchedEnv(RosEnv):
             self._publish_choice(Choice.NO_ACTION)
             self._host.spin_once(0)
             self._look(Status.RUNNING, _EVERY_S)
+        self._services.pause_is_due = False
         # The guard may have been enabled just as the pause began.
         self._stop_drone()
         logger.info("resumed")
@@ -119,7 +119,7 @@ class WatchedEnv(RosEnv):
 
         def look() -> None:
             self._look(Status.WAITING)
-            if self._services.paused:
+            if self._services.pause_is_due:
                 raise _PausedInReset
 
         while True:
