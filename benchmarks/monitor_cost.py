@@ -25,7 +25,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from ttql_agent.monitor.status_view import FIGURES
 from ttql_ros.node import Host, open_node
 
-ROUNDS, SETTLE_S, SPAN_S = 5, 1.0, 2.5
+ROUNDS, SETTLE_S, SPAN_S = 5, 0.8, 2.0
 TOPICS = {
     "monitor/overlay": Image,
     "monitor/world": MarkerArray,

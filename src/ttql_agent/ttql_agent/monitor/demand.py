@@ -8,7 +8,7 @@ from rclpy.publisher import Publisher
 
 from ttql_agent.nodes.learner_reports import REPORT_QOS
 
-LOOK_S = 0.25
+LOOK_S = 0.5
 """How often a node looks for listeners."""
 
 

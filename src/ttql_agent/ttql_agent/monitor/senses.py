@@ -6,10 +6,12 @@ Each class subscribes on a side node when it is made, and costs nothing once tha
 from typing import Any
 
 import numpy as np
+from builtin_interfaces.msg import Time
 from nav_msgs.msg import Odometry
 from numpy.typing import NDArray
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import Image
 from ttql_msgs.msg import Step
 
@@ -23,7 +25,8 @@ from ttql_ros.sensors import Cameras
 
 Pictures = tuple[NDArray[np.uint8] | None, NDArray[np.float32] | None]
 
-_MOST_FRAMES = 32
+_STAMP_BYTES = 12
+_MOST_FRAMES = 64
 _MOST_BYTES = 2**24
 
 
@@ -33,28 +36,28 @@ class Queue:
     def __init__(self, node: Node, kind: Any, topic: str, length: int) -> None:
         qos = QoSProfile(depth=length, reliability=ReliabilityPolicy.BEST_EFFORT)
         self._kind, self._subscription = kind, node.create_subscription(kind, topic, _unused, qos)
-        self._taken: Any = None
+        self._packed, self._stamp_ns = b"", -1
 
     def newest(self) -> Any:
         self._take()
-        return self._taken
+        return deserialize_message(self._packed, self._kind) if self._packed else None
 
     def of(self, step: Step) -> Any:
         """Return the message with this step's stamp, or None if it was lost."""
         wanted_ns = to_nanoseconds(step.header.stamp)
-        while self._taken_ns < wanted_ns and self._take():
+        while self._stamp_ns < wanted_ns and self._take():
             pass
-        return self._taken if self._taken_ns == wanted_ns else None
-
-    @property
-    def _taken_ns(self) -> int:
-        return to_nanoseconds(self._taken.header.stamp) if self._taken else -1
+        return (
+            deserialize_message(self._packed, self._kind) if self._stamp_ns == wanted_ns else None
+        )
 
     def _take(self) -> bool:
+        """Take the oldest message, and unpack only the stamp that it begins with."""
         with self._subscription.handle:
-            taken = self._subscription.handle.take_message(self._kind, False)
+            taken = self._subscription.handle.take_message(self._kind, True)
         if taken:
-            self._taken = taken[0]
+            self._packed = taken[0]
+            self._stamp_ns = to_nanoseconds(deserialize_message(self._packed[:_STAMP_BYTES], Time))
         return bool(taken)
 
 
