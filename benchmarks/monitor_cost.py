@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from collections import Counter, defaultdict
+from functools import partial
 from pathlib import Path
 from statistics import fmean, stdev
 
@@ -55,13 +56,17 @@ def spin(host: Host, duration_s: float) -> None:
 def measure(host: Host, monitor: psutil.Process, episodes: Path) -> None:
     rates, loads = defaultdict(list), defaultdict(list)
     heard: Counter[str] = Counter()
+
+    def count(name: str, _: bytes) -> None:
+        heard[name] += 1
+
     for case in ("watched", "idle", "stopped") * ROUNDS:
         monitor.send_signal(signal.SIGSTOP if case == "stopped" else signal.SIGCONT)
         subscriptions = [
             host.node.create_subscription(
                 kind,
                 name,
-                lambda _, name=name: heard.update([name]),
+                partial(count, name),
                 qos_profile_sensor_data,
                 raw=True,
             )

@@ -24,7 +24,7 @@ from ttql_msgs.msg import Choice, Step
 from visualization_msgs.msg import Marker, MarkerArray
 
 from gridworld_sim.map_file import read_grid
-from ttql_agent.drawing.overlay import CHOSEN, WINDOW
+from ttql_agent.drawing.overlay import CAMERA_WIDTH_PX, CHOSEN, WINDOW
 from ttql_agent.graph import NodeSpec, describe_graph
 from ttql_agent.jobs import JOBS
 from ttql_agent.jobs.job import job_settings
@@ -141,7 +141,7 @@ def points(marker):
 
 
 def has_colour(image, colour):
-    return bool((to_rgb(image) == colour).all(axis=2).any())
+    return bool((to_rgb(image)[:, :CAMERA_WIDTH_PX] == colour).all(axis=2).any())
 
 
 def test_a_drone_run_feeds_its_views_and_learns_the_same_when_watched_paused_and_saved(
@@ -156,7 +156,7 @@ def test_a_drone_run_feeds_its_views_and_learns_the_same_when_watched_paused_and
     assert has_colour(heard["monitor/overlay"][-1], CHOSEN)
     walls = points(heard["monitor/world"][-1].markers[-1])
     assert np.allclose([walls.min(axis=0), walls.max(axis=0)], [(-9.1, -6.1, 0), (9.1, 6.1, 3.2)])
-    assert os.getpriority(os.PRIO_PROCESS, viewer.nodes["monitor"].pid) > os.nice(0)
+    assert os.getpriority(os.PRIO_PROCESS, viewer.nodes["monitor"].pid) == min(os.nice(0) + 10, 19)
 
     assert viewer.ask("pause") == "Paused."
     choices = viewer.listen(Choice, "learner/choice", qos_profile_sensor_data)

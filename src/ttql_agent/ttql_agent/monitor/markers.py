@@ -55,7 +55,7 @@ def drone_markers(header: Header, pose: Pose, radius_m: float) -> MarkerArray:
 
 def building_markers(header: Header, building: Building) -> MarkerArray:
     """One mesh for each material, since rviz crawls under thousands of markers."""
-    corners_m = defaultdict(list)
+    corners_m: dict[str, list[tuple[float, float, float]]] = defaultdict(list)
     for solid in building.solids:
         corners_m[solid.material] += _triangles(solid)
     markers = [Marker(header=header, action=Marker.DELETEALL)]
