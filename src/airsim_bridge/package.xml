@@ -12,6 +12,7 @@
   <exec_depend>python3-msgpack</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
+  <exec_depend version_gte="2.10">python3-pydantic</exec_depend>
 
   <export>
     <build_type>ament_python</build_type>

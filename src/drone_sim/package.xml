@@ -9,6 +9,7 @@
   <exec_depend>ttql_ros</exec_depend>
   <exec_depend>python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
+  <exec_depend version_gte="2.10">python3-pydantic</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
 
   <export>

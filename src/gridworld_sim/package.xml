@@ -8,10 +8,14 @@
 
   <exec_depend>ttql_msgs</exec_depend>
   <exec_depend>ttql_ros</exec_depend>
+  <exec_depend>builtin_interfaces</exec_depend>
+  <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>nav_msgs</exec_depend>
+  <exec_depend>rclpy</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
-  <exec_depend>python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
+  <exec_depend version_gte="2.10">python3-pydantic</exec_depend>
 
   <export>
     <build_type>ament_python</build_type>

@@ -14,12 +14,27 @@
   <exec_depend>flight_guard</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>ament_index_python</exec_depend>
+  <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
+  <exec_depend>nav_msgs</exec_depend>
+  <exec_depend>ros2launch</exec_depend>
+  <exec_depend>sensor_msgs</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
+  <exec_depend>python3-filelock</exec_depend>
+  <exec_depend>python3-gymnasium-pip</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
+  <exec_depend>python3-numba</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-psutil</exec_depend>
+  <exec_depend version_gte="2.10">python3-pydantic</exec_depend>
+  <exec_depend>python3-pytorch-pip</exec_depend>
+  <exec_depend>python3-scipy</exec_depend>
+  <exec_depend>python3-tensorboard-pip</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
+  <exec_depend>python3-yaml</exec_depend>
+  <!-- safetensors has no rosdep key. docs/install.md takes it from pip. -->
 
   <export>
     <build_type>ament_python</build_type>
