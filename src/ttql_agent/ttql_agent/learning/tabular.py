@@ -20,6 +20,7 @@ from ttql_agent.learning.exploration import (
     ucb_bonus,
 )
 from ttql_agent.learning.routes import NONE, Moves, find_routes, remember, route_action
+from ttql_agent.learning.tabular_draw import UNSURE, sure_boltzmann_action
 from ttql_agent.learning.transfer_rate import next_sigma, transfer_rate
 from ttql_agent.learning.ttql import bellman_error, q_target
 from ttql_agent.learning.verified import checked_advice, vouched_value
@@ -88,6 +89,8 @@ def choose_action(learner: Learner, state: int, uniform: float) -> int:
     exploration, level = learner.rules.exploration, learner.now[LEVEL]
     weights = acting_values(learner, state, learner.scratch)
     if exploration == BOLTZMANN:
+        if (drawn := sure_boltzmann_action(weights, level, uniform)) != UNSURE:
+            return drawn
         to_boltzmann_weights(weights, level)
     elif exploration == UCB:
         counts = learner.counts[state]

@@ -14,7 +14,15 @@ from numpy.typing import NDArray
 from gridworld_sim import moves
 from gridworld_sim.grid import ACTIONS
 from gridworld_sim.moves import EXPLORATION_NOISE, SLIP_NOISE, Task, move, noise_key, uniform
-from ttql_agent.learning import exploration, routes, tabular, transfer_rate, ttql, verified
+from ttql_agent.learning import (
+    exploration,
+    routes,
+    tabular,
+    tabular_draw,
+    transfer_rate,
+    ttql,
+    verified,
+)
 from ttql_agent.learning.tabular import TAU, Learner, begin_episode, choose_action, learn
 
 EPISODE = np.dtype(
@@ -23,7 +31,7 @@ EPISODE = np.dtype(
 COLUMNS = EPISODE.names or ()
 
 _ACTIONS = len(ACTIONS)
-_RULE_MODULES = (moves, exploration, routes, tabular, transfer_rate, ttql, verified)
+_RULE_MODULES = (moves, exploration, routes, tabular, tabular_draw, transfer_rate, ttql, verified)
 # The rules allocate nothing, and counting references to their arrays would take most of the time.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 
