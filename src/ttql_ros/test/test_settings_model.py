@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Literal
 
 import pytest
@@ -8,11 +9,13 @@ from pydantic import Field
 from ttql_ros.errors import TtqlError
 from ttql_ros.seeding import keyed_generator
 from ttql_ros.settings import Section
-from ttql_ros.yaml_file import MAX_BYTES, read_yaml
+from ttql_ros.yaml_file import MAX_BYTES, MAX_DEPTH, read_yaml
 
 
 class Example(Section):
     rate: float = Field(0.5, gt=0, le=1)
+    """How fast it
+    learns."""
     steps: int = 1
     limit: int | None = 7
     rule: Literal["none", "ttql"] = "ttql"
@@ -76,6 +79,34 @@ def test_files_read_alike_however_they_were_saved(tmp_path, encoding, newline):
     assert read_yaml(file) == {"name": "büro", "steps": "3"}
 
 
+def test_aliases_and_merges_are_written_out(tmp_path):
+    (file := tmp_path / "a.yaml").write_text(
+        "a: &a {x: 1, y: 1}\nb: &b {<<: *a, y: 2}\nc: {<<: [*b, *a]}\nd: [*a]\n"
+    )
+    a, b = {"x": "1", "y": "1"}, {"x": "1", "y": "2"}
+    assert read_yaml(file) == {"a": a, "b": b, "c": b, "d": [a]}
+
+
+def test_nesting_up_to_the_limit_is_read(tmp_path):
+    (file := tmp_path / "a.yaml").write_text("a: " + "[" * (MAX_DEPTH - 1) + "]" * (MAX_DEPTH - 1))
+    assert str(read_yaml(file)).count("[") == MAX_DEPTH - 1
+
+
+@given(st.text(" \n:-[]{},&*<?!|'ab", max_size=24))
+def test_any_punctuation_is_read_or_refused_by_name(text):
+    (file := Path("a.yaml")).write_text(text)
+    try:
+        outcome = read_yaml(file)
+    except TtqlError as error:
+        outcome = str(error)
+    assert isinstance(outcome, dict) or outcome.startswith("a.yaml")
+
+
+def chain_of_aliases(copies, links):
+    lines = [f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * copies)}]" for n in range(1, links)]
+    return "\n".join(["a0: &a0 x", *lines]).encode()
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
@@ -86,6 +117,16 @@ def test_files_read_alike_however_they_were_saved(tmp_path, encoding, newline):
         (b"steps:=5\n", "name: value"),
         ("name: büro\n".encode("cp1252"), "UTF-8"),
         (b"#" * (MAX_BYTES + 1), "limit"),
+        (b"a:\n\tb: 1\n", "line 2.*Indent with spaces"),
+        (b"```yaml\nsteps: 1\n```\n", "Remove the ``` lines"),
+        (b"steps: 1\nname: 'cut sh", "line 2.*end of stream"),
+        (b"steps: 1\nnam", "line 2"),
+        (b"a: " + b"[" * 500_000, "line 1.*nested deeper"),
+        (b"- " * 400_000, "line 1.*nested deeper"),
+        (chain_of_aliases(copies=1, links=1000), "line 32.*nested deeper"),
+        (chain_of_aliases(copies=10, links=25), "line 7: aliases repeat more than the limit"),
+        (b"a: &a {b: *a}", r"\*a is inside what it stands for"),
+        (b"a: {<<: 1}", "<< takes an alias"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -93,6 +134,17 @@ def test_a_bad_file_is_refused_by_name(tmp_path, content, cause):
     (file := tmp_path / "a.yaml").write_bytes(content)
     with pytest.raises(TtqlError, match=rf"a\.yaml.*{cause}"):
         read_yaml(file)
+
+
+def test_the_text_under_a_setting_describes_it_in_every_section_that_inherits_it():
+    class Wider(Example):
+        pass
+
+    fields = Wider.model_fields
+    assert (fields["rate"].description, fields["steps"].description) == (
+        "How fast it learns.",
+        None,
+    )
 
 
 def test_each_key_has_a_stream_of_its_own():

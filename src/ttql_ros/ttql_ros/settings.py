@@ -1,7 +1,12 @@
 """The base of every settings model: one place that converts text and words the errors."""
 
+import ast
 import contextlib
 import difflib
+import functools
+import itertools
+import linecache
+import sys
 import typing
 from collections.abc import Mapping
 from typing import Any, Literal, TypeVar
@@ -22,10 +27,17 @@ class Section(BaseModel):
         frozen=True,
         extra="forbid",
         allow_inf_nan=False,
-        use_attribute_docstrings=True,
         defer_build=True,
         coerce_numbers_to_str=True,
     )
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        # Pydantic's use_attribute_docstrings would take a seventh of every command's start.
+        file = getattr(sys.modules.get(cls.__module__), "__file__", "")
+        for name, text in _attribute_docstrings(file).get(cls.__name__, {}).items():
+            if field := cls.model_fields.get(name):
+                field.description = text
 
     @model_validator(mode="before")
     @classmethod
@@ -66,7 +78,20 @@ def choices(annotation: Any) -> tuple[str, ...]:
 
 def unknown_name(name: str, model: type[Section]) -> str:
     close = difflib.get_close_matches(name.lower(), model.model_fields, n=1)
-    return f"unknown setting {name!r}." + (f" Did you mean {close[0]}?" if close else "")
+    return f"unknown setting {name!r:.60}." + (f" Did you mean {close[0]}?" if close else "")
+
+
+@functools.cache
+def _attribute_docstrings(file: str) -> dict[str, dict[str, str]]:
+    """Return, for each class in a file, the text under each of its annotated names."""
+    found: dict[str, dict[str, str]] = {}
+    for owner in ast.parse("".join(linecache.getlines(file))).body:
+        if isinstance(owner, ast.ClassDef):
+            for pair in itertools.pairwise(owner.body):
+                match pair:
+                    case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                        found.setdefault(owner.name, {})[name] = " ".join(text.split())
+    return found
 
 
 def _converted(value: Any, annotation: Any) -> Any:

@@ -12,6 +12,9 @@ CONFIG = Path(__file__).parent.parent / "config"
 PARAMS_FILE = "params_file"
 PARAMS_FILE_HELP = "A YAML file of settings. It overrides the preset, and name:=value overrides it."
 
+# What `ros2 param dump` adds to a node's own parameters.
+_ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides")
+
 
 def parse_assignments(arguments: Iterable[str]) -> dict[str, str]:
     """Read `name:=value` arguments. As in `ros2 launch`, the last one of a name wins."""
@@ -56,12 +59,15 @@ def _read_params(path: Path, model: type[Section]) -> dict[str, Any]:
 
     def collect(mapping: Mapping[str, Any]) -> None:
         for name, value in mapping.items():
+            if name in _ROS_OWN or (name, value) == ("ros__parameters", ""):
+                continue
             if isinstance(value, Mapping) and name not in model.model_fields:
                 collect(value)  # A namespace, a node's name or ros__parameters.
             elif name not in model.model_fields:
                 raise TtqlError(f"{path}: {unknown_name(name, model)}")
             elif values.setdefault(name, value) != value:
-                raise TtqlError(f"{path}: {name} is both {values[name]} and {value}. Keep one.")
+                both = f"{values[name]!s:.60} and {value!s:.60}"
+                raise TtqlError(f"{path}: {name} is both {both}. Keep one.")
 
     collect(read_yaml(path))
     return values
