@@ -109,6 +109,8 @@ def environment_script(ros: str) -> str:
     """Return the shell lines that enter the workspace."""
     venv, install = shlex.quote(str(VENV)), shlex.quote(str(ROOT / "install"))
     lines = [f"export VIRTUAL_ENV={venv}", f'export PATH={venv}/bin:"$PATH"']
+    # pip has compiled nothing, so without a cache every start would compile torch again.
+    lines.append("unset PYTHONDONTWRITEBYTECODE")
     if ros == "wheels":
         for name in ("AMENT_PREFIX_PATH", "CMAKE_PREFIX_PATH"):
             lines.append(f'export {name}={venv}"${{{name}:+:${name}}}"')
@@ -130,7 +132,8 @@ def install_packages(ros: str, requirements: list[Path]) -> None:
         # A sourced ROS relies on packages of the system's Python.
         shared = [] if ros in ("wheels", "none") else ["--system-site-packages"]
         call("making .venv", sys.executable, "-m", "venv", *shared, VENV)
-    pip = (PYTHON, "-m", "pip", "install")
+    # Compiling every module takes a third of the set-up, and few of them are ever imported.
+    pip = (PYTHON, "-m", "pip", "install", "--no-compile")
     files = [f"--requirement={file}" for file in requirements]
     call("installing the Python packages (a few minutes, once)", *pip, *files)
     alone = (*pip, "--no-deps", "--no-build-isolation")
