@@ -89,7 +89,8 @@ def choose_action(learner: Learner, state: int, uniform: float) -> int:
     exploration, level = learner.rules.exploration, learner.now[LEVEL]
     weights = acting_values(learner, state, learner.scratch)
     if exploration == BOLTZMANN:
-        if (drawn := sure_boltzmann_action(weights, level, uniform)) != UNSURE:
+        drawn = sure_boltzmann_action(weights, level, uniform)
+        if drawn != UNSURE:
             return drawn
         to_boltzmann_weights(weights, level)
     elif exploration == UCB:
