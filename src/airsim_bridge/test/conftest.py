@@ -1,10 +1,11 @@
 """Stand-in servers on free loopback ports, and the vehicles and nodes that fly them."""
 
-import re
 import socket
 import threading
+import time
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -49,10 +50,10 @@ def stack():
 def standin(stack):
     """Start a stand-in in this process, where a test can reach its faults."""
 
-    def start(**settings):
+    def start(until=stack, **settings):
         server = Server(StandinSettings.parse({"port": 0, "map": ROOM} | settings))
-        stack.enter_context(closing(server))
-        stack.enter_context(in_thread(server.run))
+        until.enter_context(closing(server))
+        until.enter_context(in_thread(server.run))
         return server
 
     return start
@@ -65,16 +66,28 @@ def server(standin):
 
 @pytest.fixture
 def standin_process(spawn):
-    """Start `ttql airsim-standin`, and return the process and its port."""
-
-    def start(*settings, port=0):
-        process = spawn("ttql", "airsim-standin", f"map:={ROOM}", f"port:={port}", *settings)
+    """`ttql airsim-standin` and its port, which no other test can take after it is killed."""
+    with socket.socket() as reserved:
+        reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        reserved.bind(("127.0.0.1", 0))
+        port = reserved.getsockname()[1]
+        process = spawn("ttql", "airsim-standin", f"map:={ROOM}", f"port:={port}")
         line = process.stdout.readline()
-        found = re.search(r"on 127\.0\.0\.1:(\d+)", line)
-        assert found, line
-        return process, int(found[1])
+        assert f"on 127.0.0.1:{port}." in line, line
+        yield process, port
+        process.kill()  # It may have been left frozen.
 
-    return start
+
+@pytest.fixture
+def impatient():
+    """Shorten a vehicle's timeout for a call that must time out, and for no healthy one."""
+
+    @contextmanager
+    def shortened(vehicle):
+        with mock.patch.dict(vars(vehicle._settings), airsim_timeout_s=0.3):
+            yield vehicle
+
+    return shortened
 
 
 @pytest.fixture
@@ -199,16 +212,14 @@ class Remote:
         )
 
     def _until_new_frame(self, send):
-        for _ in range(60):
-            send()
-            for _ in range(25):
-                self._host.spin_once(0.02)
-                stamps = [message.header.stamp for message in self.messages.values()]
-                if (
-                    stamps
-                    and stamps == stamps[:1] * len(self._kinds)
-                    and stamps[0] not in self.stamps
-                ):
-                    self.stamps.append(stamps[0])
-                    return
+        resend_at = began = time.monotonic()
+        while (now := time.monotonic()) < began + 90:
+            if now >= resend_at:
+                send()
+                resend_at = now + max(now - began, 0.03)
+            self._host.spin_once(0.01)
+            stamps = [message.header.stamp for message in self.messages.values()]
+            if stamps and stamps == stamps[:1] * len(self._kinds) and stamps[0] not in self.stamps:
+                self.stamps.append(stamps[0])
+                return
         pytest.fail("no new frame with one stamp on every topic")

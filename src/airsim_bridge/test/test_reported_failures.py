@@ -5,6 +5,7 @@ The numbers are those of threads at github.com/microsoft/AirSim.
 
 import itertools
 import math
+import os
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -147,14 +148,15 @@ def test_08_step_is_measured_on_the_simulators_clock(standin, bridge):
 
 
 @pytest.mark.parametrize("stuck", ["never pauses", "clock stands still"])
-def test_08_wait_for_the_pause_is_bounded(server, bridge, stuck):
+def test_08_wait_for_the_pause_is_bounded(server, bridge, impatient, stuck):
     """2285"""
-    vehicle = bridge(server.port, airsim_timeout_s=1.5)
+    vehicle = bridge(server.port)
     if stuck == "never pauses":
         server.faults.delays_s["simContinueForTime"] = math.inf
     else:
         server.faults.clock_share = 1e-9
-    assert step(vehicle).interrupted
+    with impatient(vehicle):
+        assert step(vehicle).interrupted
 
 
 def test_09_threads_can_share_the_vehicle(server, bridge):
@@ -239,14 +241,18 @@ def test_13_marker_is_red_on_each_dialect_unless_overridden(
     assert np.flatnonzero(top_left > 30).tolist() == [strongest]
 
 
-def test_14_killed_or_frozen_simulator_truncates_and_is_taken_back(standin_process, bridge):
+def test_14_killed_or_frozen_simulator_truncates_and_is_taken_back(
+    standin_process, standin, bridge, impatient, wait_until, caplog
+):
     """4120"""
-    process, port = standin_process()
-    vehicle = bridge(port, airsim_timeout_s=2)
+    process, port = standin_process
+    vehicle = bridge(port)
 
     def loses_and_regains(bring_back):
-        frame = step(vehicle)
+        with impatient(vehicle):
+            frame = step(vehicle)
         assert (frame.interrupted, frame.collided) == (True, False)
+        caplog.clear()
         with ThreadPoolExecutor(1) as pool:
             waiting = pool.submit(vehicle.reset, 0, 1)
             bring_back()
@@ -255,11 +261,16 @@ def test_14_killed_or_frozen_simulator_truncates_and_is_taken_back(standin_proce
         assert not frame.interrupted
         assert frame.distance_m == pytest.approx(0.4, abs=0.004)
 
+    def restart():
+        wait_until(lambda: "Waiting up to" in caplog.text)
+        standin(port=port)
+
     process.send_signal(signal.SIGSTOP)
+    os.waitpid(process.pid, os.WUNTRACED)
     loses_and_regains(lambda: process.send_signal(signal.SIGCONT))
     process.kill()
     process.wait()
-    loses_and_regains(lambda: standin_process(port=port))
+    loses_and_regains(restart)
 
 
 @pytest.mark.ros

@@ -2,12 +2,13 @@
 
 import json
 import signal
+from contextlib import ExitStack
 from pathlib import Path
 
 import gymnasium
 import pytest
 
-import ttql_agent  # noqa: F401 (registers the environments)
+from ttql_agent.cli import main
 from ttql_agent.runs.checkpoint import stored_settings
 from ttql_agent.runs.evaluation import fly
 from ttql_agent.runs.source import stock_folder, stock_settings
@@ -25,6 +26,13 @@ def finish(process):
     return process.returncode, output
 
 
+@pytest.fixture
+def ttql(monkeypatch, capsys):
+    """Run the command in this process, which loads torch once for all tests."""
+    monkeypatch.setattr(StopRequest, "from_signals", StopRequest)
+    return lambda *arguments: (main(arguments), "".join(capsys.readouterr()))
+
+
 def episodes():
     log = Path("run", "episodes.csv")
     return max(len(log.read_text().splitlines()) - 1, 0) if log.exists() else 0
@@ -39,12 +47,10 @@ def test_no_simulator_is_one_line_with_the_address(spawn, dead_port, command):
     assert not Path("runs").exists()
 
 
-def test_run_with_poses_is_evaluated_on_them_and_on_another_backend(spawn, server, read_run):
+def test_run_with_poses_is_evaluated_on_them_and_on_another_backend(ttql, server, read_run):
     Path("poses.yaml").write_text("poses: [{x_m: -1.5, y_m: 0, z_m: 1.3, yaw_deg: 180}]")
     settings = ("backend:=airsim", f"port:={server.port}", "starts:=poses.yaml", "steps:=60")
-    status, output = finish(
-        spawn("ttql", "train", "drone", *QUICK, *settings, "evaluation_flights:=3")
-    )
+    status, output = ttql("train", "drone", *QUICK, *settings, "evaluation_flights:=3")
     assert status == 0, output
     # Facing a wall that is 1.5 m away, every first step is a crash.
     summary, _ = read_run(Path("run"))
@@ -52,10 +58,10 @@ def test_run_with_poses_is_evaluated_on_them_and_on_another_backend(spawn, serve
 
     resets = server.calls["reset"]
     flights = ("episodes:=2", "episode_steps:=2")
-    on_airsim = spawn("ttql", "evaluate", "run", *flights, "out:=airsim")
-    on_builtin = spawn("ttql", "evaluate", "run", *flights, "out:=builtin", "backend:=builtin")
-    assert f"on AirSim at 127.0.0.1:{server.port}:" in finish(on_airsim)[1]
-    assert "on techno:" in finish(on_builtin)[1]
+    on_airsim = ttql("evaluate", "run", *flights, "out:=airsim")
+    on_builtin = ttql("evaluate", "run", *flights, "out:=builtin", "backend:=builtin")
+    assert f"on AirSim at 127.0.0.1:{server.port}:" in on_airsim[1]
+    assert "on techno:" in on_builtin[1]
     steps = [
         json.loads(Path(n, "summary.json").read_text())["steps"] for n in ("airsim", "builtin")
     ]
@@ -71,39 +77,45 @@ def assert_saved(read_run):
     return rows
 
 
-@pytest.mark.parametrize("ending", ["stays away", "Ctrl-C"])
-def test_run_in_one_process_saves_when_its_wait_ends(spawn, server, read_run, wait_until, ending):
-    patience = "reconnect_s:=1" if ending == "stays away" else "reconnect_s:=3600"
-    settings = ("backend:=airsim", f"port:={server.port}", "steps:=1e6", patience)
-    run = spawn("ttql", "train", "drone", *QUICK, *settings)
-    wait_until(episodes, 180)
-
+def lose_control_in_the_second_episode(server):
     def lose_control_in_flight(_):
-        if server.api.drone.velocity_m_s.any():
+        if server.calls["reset"] > 1 and server.api.drone.velocity_m_s.any():
             server.faults.results["isApiControlEnabled"] = lambda _: False
 
     server.faults.results["simContinueForTime"] = lose_control_in_flight
+    return "backend:=airsim", f"port:={server.port}", "steps:=1e6"
+
+
+def test_run_in_one_process_saves_when_the_simulator_stays_away(ttql, server, read_run):
+    settings = lose_control_in_the_second_episode(server)
+    status, output = ttql("train", "drone", *QUICK, *settings, "reconnect_s:=1")
+    assert "within 1 s (the vehicle is not under API" in output
+    assert status == 1
+    assert assert_saved(read_run)[-1]["interrupted"] == "1"
+
+
+def test_ctrl_c_ends_the_wait_for_the_simulator_and_saves(spawn, server, read_run):
+    settings = lose_control_in_the_second_episode(server)
+    run = spawn("ttql", "train", "drone", *QUICK, *settings, "reconnect_s:=3600")
     assert any("Waiting up to" in line for line in run.stdout)
-    if ending == "Ctrl-C":
-        run.send_signal(signal.SIGINT)
-    else:
-        assert any("within 1 s (the vehicle is not under API" in line for line in run.stdout)
-    assert finish(run)[0] == (130 if ending == "Ctrl-C" else 1)
+    run.send_signal(signal.SIGINT)
+    assert finish(run)[0] == 130
     assert assert_saved(read_run)[-1]["interrupted"] == "1"
 
 
 @pytest.mark.ros
 def test_graph_outlives_a_freeze_and_a_kill_and_saves_when_the_simulator_stays_away(
-    spawn, standin_process, namespace, wait_until, read_run
+    spawn, standin_process, standin, namespace, wait_until, read_run
 ):
-    simulator, port = standin_process()
+    simulator, port = standin_process
+    standin()  # The first in a process is slow to start.
     settings = ("backend:=airsim", f"port:={port}", f"namespace:={namespace}", "steps:=1e6")
     # The learner's own patience is the shorter, and must not end the run.
-    patience = ("airsim_timeout_s:=2", "reconnect_s:=15", "step_timeout_s:=10")
+    patience = ("airsim_timeout_s:=3", "reconnect_s:=6", "step_timeout_s:=4")
     run = spawn("ttql", "up", "drone", *QUICK, *settings, *patience)
 
     def goes_on():
-        enough = episodes() + 4
+        enough = episodes() + 3
         wait_until(lambda: episodes() >= enough or run.poll() is not None, 180)
         assert run.poll() is None, run.stdout.read()
 
@@ -118,24 +130,28 @@ def test_graph_outlives_a_freeze_and_a_kill_and_saves_when_the_simulator_stays_a
     simulator.send_signal(signal.SIGCONT)
     goes_on()
     simulator.kill()
-    says("Waiting up to 15 s")
-    simulator, _ = standin_process(port=port)
-    goes_on()
-    simulator.kill()
+    simulator.wait()
+    says("Waiting up to 6 s")
+    with ExitStack() as running:
+        standin(port=port, until=running)  # In this process it starts at once, whatever the load.
+        goes_on()
 
-    says(f"127.0.0.1:{port} did not come back within 15 s (Connection refused)")
+    says(f"127.0.0.1:{port} did not come back within 6 s (Connection refused)")
     assert finish(run)[0] == 1
     assert_saved(read_run)
 
 
 @pytest.mark.ros
-def test_graph_completes_with_the_episodes_of_one_process(spawn, standin, namespace, read_run):
-    def start(command):
+def test_graph_completes_with_the_episodes_of_one_process(
+    spawn, ttql, standin, namespace, read_run
+):
+    def arguments(command):
         settings = ("backend:=airsim", f"port:={standin().port}", f"namespace:={namespace}")
         sizes = ("steps:=120", "evaluation_flights:=1", "crash_distance_m:=2.5")
-        return spawn("ttql", command, "drone", *QUICK, *settings, *sizes, f"out:={command}")
+        return command, "drone", *QUICK, *settings, *sizes, f"out:={command}"
 
-    for status, output in map(finish, [start("up"), start("train")]):
+    graph = spawn("ttql", *arguments("up"))
+    for status, output in (ttql(*arguments("train")), finish(graph)):
         assert status == 0, output
     (summary, over_ros), (_, in_process) = read_run(Path("up")), read_run(Path("train"))
     assert (summary["completed"], summary["steps"]) == (True, 120)
@@ -186,9 +202,7 @@ def test_setting_that_the_backend_cannot_honour_is_refused(dead_port, settings, 
         gymnasium.make("ttql/Drone-v0", port=dead_port, **settings)
 
 
-def test_port_without_the_backend_is_pointed_out(spawn, dead_port):
-    status, output = finish(
-        spawn("ttql", "evaluate", "random", "episodes:=1", f"port:={dead_port}")
-    )
+def test_port_without_the_backend_is_pointed_out(ttql, dead_port):
+    status, output = ttql("evaluate", "random", "episodes:=1", f"port:={dead_port}")
     assert status == 0
     assert "backend is builtin, and only backend:=airsim uses port." in output

@@ -25,6 +25,11 @@ def with_poses(tmp_path, *poses):
     return str(path)
 
 
+def position_m(client):
+    """Ask the server, since its thread moves the clock first and the drone after."""
+    return client.getMultirotorState().kinematics_estimated.position.to_numpy_array()
+
+
 def test_looking_at_a_simulator_changes_nothing_in_it(server, bridge_settings):
     AirSimVehicle(bridge_settings(server.port, level="pyramid")).close()
     assert all(name.startswith(("get", "simGet")) for name in server.calls)
@@ -41,23 +46,25 @@ def test_second_user_of_a_simulator_is_refused_until_the_first_closes(
     AirSimVehicle(bridge_settings(server.port, host="localhost")).close()
 
 
-def test_closing_leaves_the_simulation_running_and_the_drone_still(server, bridge, wait_until):
+def test_closing_leaves_the_simulation_running_and_the_drone_still(
+    server, bridge, client, wait_until
+):
     vehicle = bridge(server.port)
     vehicle.move(FORWARD, 0.4)
     closed_ns = server.api.clock.now_ns
     vehicle.close()
     wait_until(lambda: server.api.clock.now_ns > closed_ns + 10e9)
-    assert server.api.drone.position_m == pytest.approx([0, -0.4, -1.29], abs=0.005)
+    assert position_m(client(server)) == pytest.approx([0, -0.4, -1.29], abs=0.005)
     wait_until(lambda: "airsim client" not in [each.name for each in threading.enumerate()])
 
 
-def test_real_time_runs_on_between_steps_and_the_drone_waits(standin, bridge, wait_until):
+def test_real_time_runs_on_between_steps_and_the_drone_waits(standin, bridge, client, wait_until):
     server = standin(clock_speed=8)
     vehicle = bridge(server.port, stepping="realtime")
     vehicle.move(FORWARD, 0.4)
     moved_ns = server.api.clock.now_ns
     wait_until(lambda: server.api.clock.now_ns > moved_ns + 1e9)
-    assert -server.api.drone.position_m[1] == pytest.approx(0.46, abs=0.005)
+    assert -position_m(client(server))[1] == pytest.approx(0.46, abs=0.005)
 
 
 @pytest.mark.parametrize("clock_speed", [1.5, 20, 10_000])
@@ -204,7 +211,8 @@ def test_endless_interruptions_end_the_run(server, bridge):
         interrupted_episode()
 
 
-def test_stop_request_ends_the_wait_for_a_stuck_simulator(server, bridge_settings):
+def test_stop_request_ends_the_wait_for_a_stuck_simulator(server, bridge_settings, monkeypatch):
+    monkeypatch.setattr("airsim_bridge.session._FAREWELL_S", 0.1)
     stop = StopRequest()
     vehicle = AirSimVehicle(bridge_settings(server.port, airsim_timeout_s=600), stop)
     server.faults.delays_s["reset"] = math.inf
