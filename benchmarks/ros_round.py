@@ -4,12 +4,14 @@
 
 The settings are those of `ttql up drone`. The bare nodes render and score nothing: each sends a
 message that it made at the start. The sides take turns, and this process is the learner of each.
+Last comes the time from starting `ttql up` to its first action.
 """
 
 import multiprocessing
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -39,6 +41,7 @@ from ttql_ros.node import LOCK_STEP_QOS, Host, open_node
 
 TURNS = 10
 TURN_S = 0.25
+STARTS = 3
 JOB = JOBS["drone"]
 
 Round = Callable[[], None]
@@ -154,6 +157,23 @@ def round_ms(one_round: Round) -> float:
     raise AssertionError
 
 
+def first_action_s(arguments: tuple[str, ...]) -> float:
+    namespace = f"start_{os.getpid()}"
+    with open_node("stopwatch", namespace) as host, tempfile.TemporaryDirectory() as out:
+        actions: list[Action] = []
+        host.node.create_subscription(Action, "action", actions.append, LOCK_STEP_QOS)
+        command = ["ttql", "up", "drone", *arguments, f"namespace:={namespace}", f"out:={out}"]
+        began_s = time.perf_counter()
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as stack:
+            while not actions and stack.poll() is None:
+                host.spin_once()
+            took_s = time.perf_counter() - began_s
+            stack.terminate()
+    if not actions:
+        raise SystemExit("`ttql up` ended before its first action.")
+    return took_s
+
+
 def main(arguments: tuple[str, ...] = ()) -> None:
     settings = job_settings(JOB, parse_assignments(arguments))
     executors = {"bare rclpy": SingleThreadedExecutor, "bare, with ttql's executor": QuickExecutor}
@@ -170,6 +190,8 @@ def main(arguments: tuple[str, ...] = ()) -> None:
         spread = f"{low_ms[number]:.2f} to {high_ms[number]:.2f}"
         ratio = f"{middle_ms[0] / middle_ms[number]:.2f} ×" if name in executors else ""
         print(f"{name:32}{middle_ms[number]:6.2f}{spread:>15}  {ratio}")
+    starts_s = ", ".join(f"{first_action_s(arguments):.1f}" for _ in range(STARTS))
+    print(f"From `ttql up drone` to its first action: {starts_s} s")
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ from ttql_agent.learning.exploration import (
     ucb_bonus,
 )
 from ttql_agent.learning.routes import NONE, Moves, find_routes, remember, route_action
+from ttql_agent.learning.tabular_draw import UNSURE, sure_boltzmann_action
 from ttql_agent.learning.transfer_rate import next_sigma, transfer_rate
 from ttql_agent.learning.ttql import bellman_error, q_target
 from ttql_agent.learning.verified import checked_advice, vouched_value
@@ -88,6 +89,9 @@ def choose_action(learner: Learner, state: int, uniform: float) -> int:
     exploration, level = learner.rules.exploration, learner.now[LEVEL]
     weights = acting_values(learner, state, learner.scratch)
     if exploration == BOLTZMANN:
+        drawn = sure_boltzmann_action(weights, level, uniform)
+        if drawn != UNSURE:
+            return drawn
         to_boltzmann_weights(weights, level)
     elif exploration == UCB:
         counts = learner.counts[state]
@@ -114,7 +118,7 @@ def learn(
         own_error = bellman_error(q[state, action], reward, ended, next_value, rules.gamma)
         now[SOURCE_ERROR] = gathered_error(now[SOURCE_ERROR], source_error, rules.gate)
         now[OWN_ERROR] = gathered_error(now[OWN_ERROR], own_error, rules.gate)
-        if now[SOURCE_ERROR] < now[OWN_ERROR]:
+        if gate_is_open(learner):
             next_value = source_next
     update(learner, state, action, q_target(reward, ended, next_value, rules.gamma))
 
@@ -131,6 +135,10 @@ def learn(
             check_advice(learner, state, action)
         if terminated:
             sweep_routes(learner, successor)
+
+
+def gate_is_open(learner: Learner) -> bool:
+    return bool(learner.now[SOURCE_ERROR] < learner.now[OWN_ERROR])
 
 
 def gathered_error(so_far: float, error: float, gate: int) -> float:
