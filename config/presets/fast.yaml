@@ -1,6 +1,5 @@
 # A compact network that learns in minutes on two cores. What isn't here has its default.
 steps: 20000
-source_steps: 80000
 warmup_steps: 500
 
 network: compact

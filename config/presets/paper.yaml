@@ -1,6 +1,5 @@
 # Jedlicka and Guy, Table 2. The camera, the replay size and the fixed start are PEDRA's.
 steps: 150000
-source_steps: 150000
 warmup_steps: 5000
 starts: fixed
 episode_steps: 1000

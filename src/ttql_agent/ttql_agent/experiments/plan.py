@@ -14,7 +14,7 @@ from ttql_agent.experiments.inputs import fingerprint, input_files
 from ttql_agent.experiments.manifest import Entry, Manifest
 from ttql_agent.jobs import JOBS
 from ttql_agent.jobs.job import job_settings
-from ttql_agent.runs.source import POLICY_VIEW
+from ttql_agent.runs.source import shared_with_source
 from ttql_agent.settings.drone import STOCK, DroneSettings
 from ttql_agent.settings.layers import CONFIG, chosen_values
 from ttql_agent.settings.real_flight import SIMULATORS
@@ -159,8 +159,7 @@ def _refuse_real_flights(chosen: Mapping[str, Any]) -> None:
 
 def _check_fits(source: Run, settings: DroneSettings) -> None:
     """Refuse now what the run would refuse only after its source had been learnt."""
-    gated = ("gamma", "depth_cap_m") if "ttql" in settings.transfer else ()
-    for name in ("network", *POLICY_VIEW, *gated):
+    for name in shared_with_source(settings):
         if (theirs := source.values[name]) != (ours := getattr(settings, name)):
             raise TtqlError(f"it has {name} {ours}, but the {source.title} {theirs}. Match them.")
 

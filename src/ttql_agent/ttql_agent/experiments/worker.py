@@ -33,7 +33,7 @@ def _drone(values: Mapping[str, Any], stop: StopRequest) -> None:
     if settings.real_time:
         raise TtqlError("a sweep never flies in real time.")
     with closing(DroneEnv(settings, stop=stop)) as env:
-        run_drone(settings, stop, env)
+        run_drone(settings, stop, env, brief=True)
 
 
 def _gridworld(values: Mapping[str, Any], stop: StopRequest) -> None:

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from ttql_agent.learning.settings import Architecture
 
+EDGE_KINDS = 3
+
 
 class Convolution(NamedTuple):
     filters: int
@@ -17,8 +19,9 @@ class Convolution(NamedTuple):
 class Layout(NamedTuple):
     """A network's layers, from the frame to the values."""
 
-    edges: bool = False
-    """Begin by turning colours into the strength of level and upright edges."""
+    strips: tuple[int, ...] = ()
+    """Widths of layers that each join neighbouring strips in pairs, with the same weights for all.
+    With them, the network reads the columns of a picture's edges, and not its colours."""
     convolutions: tuple[Convolution, ...] = ()
     shared: tuple[int, ...] = ()
     """Widths of the dense layers that both streams read."""
@@ -29,17 +32,25 @@ class Layout(NamedTuple):
     dense_deviation: float | None = None
     """Of the dense layers' first weights. Unset, it follows each layer's width (He)."""
 
-    def channels(self, colours: int) -> list[int]:
-        """Return the number of planes that enter each convolution, and that leave the last."""
-        return [2 if self.edges else colours, *(layer.filters for layer in self.convolutions)]
+    def frame_shape(self, picture_shape: tuple[int, ...]) -> tuple[int, ...]:
+        """Return the shape of what the network reads, and the replay stores, of a picture."""
+        height, width, _ = picture_shape
+        return (width, height, EDGE_KINDS) if self.strips else picture_shape
 
-    def features(self, frame_shape: tuple[int, ...]) -> int:
-        """Return how many numbers reach the dense layers: 0 if the frame is too small."""
-        height, width, colours = frame_shape
-        return self.channels(colours)[-1] * self._side(height) * self._side(width)
+    @property
+    def level_axis(self) -> int:
+        """The axis of a frame that runs from left to right."""
+        return 0 if self.strips else 1
+
+    def features(self, picture_shape: tuple[int, ...]) -> int:
+        """Return how many numbers reach the dense layers: 0 if the picture's size doesn't fit."""
+        height, width, _ = picture_shape
+        if self.strips:
+            count, rest = divmod(width, 2 ** len(self.strips))
+            return 0 if rest else count * self.strips[-1]
+        return self.convolutions[-1].filters * self._side(height) * self._side(width)
 
     def _side(self, pixels: int) -> int:
-        pixels -= self.edges
         for layer in self.convolutions:
             pixels = (pixels + 2 * layer.padding - layer.kernel) // layer.stride + 1
             if layer.pooled:
@@ -50,9 +61,9 @@ class Layout(NamedTuple):
 
 
 LAYOUTS: dict[Architecture, Layout] = {
-    # Edges look much the same in any building, so little has to be learnt about colours, and
-    # factored advantages let each transition teach a whole row and a whole column of actions.
-    "compact": Layout(edges=True, shared=(128,), hidden=(64,), factored=True),
+    # What is learnt about one strip of the picture holds for all, and factored advantages let each
+    # transition teach a whole row and a whole column of actions.
+    "compact": Layout(strips=(64, 64, 64), shared=(128, 128), factored=True),
     # Figure A1, with its two slips mended: the last convolution has 256 filters, and the output
     # layers take 512 inputs.
     "paper": Layout(

@@ -1,6 +1,7 @@
 """Where, and at what precision, the networks run."""
 
 import copy
+from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
 import numpy as np
@@ -20,9 +21,10 @@ class Compute(NamedTuple):
     precision: str
     threads: int
 
-    def autocast(self) -> torch.autocast:
-        kind = torch.device(self.device).type
-        return torch.autocast(kind, torch.bfloat16, enabled=self.precision == "bfloat16")
+    def autocast(self) -> AbstractContextManager[object]:
+        if self.precision == "float32":
+            return nullcontext()
+        return torch.autocast(torch.device(self.device).type, torch.bfloat16)
 
     def tensor(self, array: NDArray[np.generic]) -> torch.Tensor:
         return torch.from_numpy(array).to(self.device)
@@ -65,6 +67,7 @@ class QFunction:
         self._compute = compute
         self._twin = self.network
         self._stale = False
+        self._dtype = getattr(torch, compute.precision)
         if compute.precision == "bfloat16":
             self._twin = copy.deepcopy(self.network)
             for hidden in self._twin.hidden_layers():
@@ -75,17 +78,16 @@ class QFunction:
 
     @torch.inference_mode()
     def __call__(self, frames: NDArray[np.uint8]) -> NDArray[np.float32]:
-        return self._current()(self._compute.tensor(frames)).cpu().numpy()
+        network = self._current()
+        features = network.features(self._compute.tensor(frames), self._dtype)
+        return network.head(features).numpy(force=True)
 
     @torch.inference_mode()
     def advantages(self, frame: NDArray[np.uint8]) -> NDArray[np.float32]:
         """Return one frame's Q up to a constant, which is all that choosing an action needs."""
         network = self._current()
-        features = network.features(self._compute.tensor(frame[None]))
-        return network.advantages(features).cpu().numpy()[0]
-
-    def best_action(self, frame: NDArray[np.uint8]) -> int:
-        return int(self.advantages(frame).argmax())
+        features = network.features(self._compute.tensor(frame[None]), self._dtype)
+        return network.advantages(features).numpy(force=True)[0]
 
     def _current(self) -> QNetwork:
         if self._stale:

@@ -2,23 +2,30 @@
 
 import copy
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 from torch.nn import functional
 
+from ttql_agent.learning.adam import Adam
 from ttql_agent.learning.architectures import LAYOUTS
 from ttql_agent.learning.compute import Compute, QFunction
 from ttql_agent.learning.exploration import linear_decay, picture_exploration, progress
 from ttql_agent.learning.networks import QNetwork, seeded_dropout
-from ttql_agent.learning.replay import Batch, Replay, Slots, ValueCache
+from ttql_agent.learning.policy import DeepPolicy
+from ttql_agent.learning.replay import Batch, Replay, ValueCache
 from ttql_agent.learning.settings import DeepSettings
+from ttql_agent.learning.transfer_rate import next_sigma, transfer_rate
 from ttql_agent.learning.ttql import bellman_error, gate_opens, q_target
 from ttql_ros.errors import TtqlError
 from ttql_ros.seeding import keyed_generator
+
+Floats = NDArray[np.float32]
 
 
 class Diverged(TtqlError):
@@ -31,6 +38,7 @@ class Totals:
 
     steps: int = 0
     exploration: float = 0.0
+    tau: float = 0.0
     updates: int = 0
     loss: float = 0.0
     transfer: float = 0.0
@@ -42,88 +50,94 @@ class DeepAgent:
         self,
         settings: DeepSettings,
         compute: Compute,
-        frame_shape: tuple[int, ...],
+        picture_shape: tuple[int, ...],
         action_grid: tuple[int, ...],
         steps: int,
         seed: int,
-        source_weights: Mapping[str, torch.Tensor] | None = None,
+        source_weights: Mapping[str, Tensor] | None = None,
     ) -> None:
         """`steps` is the length of the run, which the schedules follow."""
         self._settings, self._compute, self._steps = settings, compute, steps
-        self.totals = Totals()
+        self.totals, self._sigma = Totals(), 1.0
         weights_seed, dropout_seed = keyed_generator("torch", seed).integers(2**62, size=2).tolist()
 
-        actions = math.prod(action_grid)
+        actions, layout = math.prod(action_grid), LAYOUTS[settings.network]
         self._mirrored_action = np.arange(actions).reshape(action_grid)[..., ::-1].ravel()
-        network = QNetwork(LAYOUTS[settings.network], frame_shape, action_grid)
-        self.replay = Replay(settings.replay_size, frame_shape)
-        self._source_values = None
-        if settings.uses_source:
-            if source_weights is None:
-                raise ValueError("these settings need a source")
+        network = QNetwork(layout, picture_shape, action_grid)
+        self.replay = Replay(settings.replay_size, layout.frame_shape(picture_shape))
+        if source_weights:
             network.load_state_dict(source_weights)
-        if settings.transfer == "ttql":
-            source = QFunction(copy.deepcopy(network), compute)
-            self._source_values = ValueCache(self.replay, actions, source)
+        self.source, self._caches = None, {}
+        if settings.transfer != "none":
+            self.source = QFunction(copy.deepcopy(network), compute)
+            if settings.gated:
+                self._caches["source"] = ValueCache(self.replay, actions, self.source)
         if settings.init == "fresh":
             network.initialise(torch.Generator().manual_seed(weights_seed))
         self.main = QFunction(network, compute)
         self.lagged = QFunction(copy.deepcopy(network), compute)
-        self._lagged_values = ValueCache(self.replay, actions, self.lagged)
+        self._caches["lagged"] = ValueCache(self.replay, actions, self.lagged)
 
-        self._optimiser = torch.optim.Adam(network.parameters(), settings.learning_rate, fused=True)
+        self._adam = Adam(network.parameters())
         self._loss = functional.mse_loss if settings.loss == "mse" else functional.huber_loss
-        generator = torch.Generator(compute.device).manual_seed(dropout_seed)
-        self._dropout = seeded_dropout(settings.dropout, generator) if settings.dropout else None
-        self._sampler = keyed_generator("replay", seed)
-        self._exploration = picture_exploration(
-            settings, actions, keyed_generator("exploration", seed)
+        self._dropper = torch.Generator(compute.device).manual_seed(dropout_seed)
+        self._dropout = (
+            seeded_dropout(settings.dropout, self._dropper) if settings.dropout else None
         )
+        self._generators = {name: keyed_generator(name, seed) for name in ("replay", "exploration")}
+        self.exploration = picture_exploration(settings, actions, self._generators["exploration"])
         self._exploration_steps = settings.exploration_steps or round(0.8 * steps)
 
+    @property
+    def tau(self) -> float:
+        return transfer_rate(self._sigma, self._settings.gain)
+
+    @property
+    def policy(self) -> DeepPolicy:
+        return DeepPolicy(self.main, self.source, self.tau if self._settings.rated else 0.0)
+
     def begin_episode(self, observation: NDArray[np.uint8]) -> None:
-        self.replay.begin_episode(observation)
+        self.replay.begin_episode(self.main.network.frame_of(observation))
 
     def act(self, observation: NDArray[np.uint8]) -> int:
+        """Choose an action for the observation that it was last told of."""
         share = progress(self.totals.steps, self._settings.warmup_steps, self._exploration_steps)
-        return self._exploration.choose(
-            observation, lambda: self.main.advantages(observation), share
-        )
+        frame = self.replay.frames[self.replay.newest]
+        return self.exploration.choose(observation, lambda: self.policy.advantages(frame), share)
 
     def learn(
         self, action: int, reward: float, terminated: bool, next_observation: NDArray[np.uint8]
     ) -> None:
         settings, totals = self._settings, self.totals
-        self.replay.add(action, reward, terminated, next_observation)
+        reward -= settings.crash_penalty * terminated
+        self.replay.add(action, reward, terminated, self.main.network.frame_of(next_observation))
         totals.steps += 1
-        totals.exploration += self._exploration.level
+        totals.exploration += self.exploration.level
+        totals.tau += self.tau
+        crashed = terminated and reward < 0
+        self._sigma = next_sigma(self._sigma, not crashed, settings.d1, settings.d2, -1.0, 1.0)
         if totals.steps > settings.warmup_steps and totals.steps % settings.train_interval == 0:
             size, gamma, steps = settings.batch_size, settings.gamma, settings.return_steps
-            self.update(self.replay.sample(size, self._sampler, gamma, steps))
+            self.update(self.replay.sample(size, self._generators["replay"], gamma, steps))
         if totals.steps % settings.lagged_period == 0:
             self.refresh_lagged()
 
     def update(self, batch: Batch) -> None:
         """Take one step of Adam towards the batch's targets."""
         compute, network = self._compute, self.main.network
-        taken = batch.actions.copy()
+        frames, taken = self.replay.frames[batch.states], batch.actions.copy()
         if self._settings.mirror:
+            # A state and its mirror image are worth the same, so one target serves both.
+            frames[::2] = np.flip(frames[::2], 1 + network.layout.level_axis)
             taken[::2] = self._mirrored_action[taken[::2]]
         actions = compute.tensor(taken)[:, None]
         with compute.autocast():
-            features = network.features(compute.tensor(self._frames(batch.states)))
-            values = network.head(features, self._dropout).gather(1, actions)[:, 0]
-
-        # A state and its mirror image are worth the same, so remembered values serve both.
-        next_values = np.empty(len(batch.states), np.float32)
-        transferred = np.zeros(len(batch.states), np.bool_)
-        if self._source_values is not None:
-            with torch.no_grad(), compute.autocast():
-                own = network.head(features).gather(1, actions)[:, 0] if self._dropout else values
-            transferred, next_values = self._consult(
-                self._source_values, batch, own.detach().cpu().numpy()
-            )
-        next_values[~transferred] = self._lagged_values[batch.next_states[~transferred]].max(axis=1)
+            features = network.features(compute.tensor(frames))
+            values = own = network.head(features, self._dropout).gather(1, actions)[:, 0]
+            if self._dropout and self._settings.gated:
+                with torch.no_grad():
+                    own = network.head(features).gather(1, actions)[:, 0]
+        next_values, transferred = self._next_values(batch, own.numpy(force=True))
         targets = q_target(batch.rewards, batch.terminated, next_values, batch.discounts)
 
         loss = self._loss(values, compute.tensor(targets))
@@ -131,37 +145,36 @@ class DeepAgent:
             raise Diverged(
                 f"the loss became {loss_value} at step {self.totals.steps}. Lower learning_rate."
             )
-        late = progress(self.totals.steps, self._steps // 2, self._steps)
-        share = linear_decay(1.0, self._settings.final_rate_share, late)
-        self._optimiser.param_groups[0]["lr"] = share * self._settings.learning_rate
-        self._optimiser.zero_grad()
-        loss.backward()
-        self._optimiser.step()
+        self._adam.descend(loss, self._learning_rate())
         self.main.weights_changed()
         self.totals.updates += 1
         self.totals.loss += loss_value
         self.totals.transfer += float(transferred.mean())
 
-    def _frames(self, slots: Slots) -> NDArray[np.uint8]:
-        """Return frames as the main network learns them: with `mirror`, every other one flipped."""
-        frames = self.replay.frames[slots]
-        if self._settings.mirror:
-            frames[::2] = frames[::2].take(np.arange(frames.shape[2])[::-1], axis=2)
-        return frames
+    def _learning_rate(self) -> float:
+        settings = self._settings
+        late = progress(self.totals.steps, self._steps // 2, self._steps)
+        trust = settings.trusted_rate_share**self.tau if settings.init == "source" else 1.0
+        return settings.learning_rate * trust * linear_decay(1.0, settings.final_rate_share, late)
 
-    def _consult(
-        self, source: ValueCache, batch: Batch, own_values: NDArray[np.float32]
-    ) -> tuple[NDArray[np.bool_], NDArray[np.float32]]:
-        """Return where the gate opens, and the source's max Q(s′, ·)."""
-        gamma, size = batch.discounts, len(batch.states)
-        # One look-up, so that all the frames that are new to the source share a forward pass.
-        both = source[np.concatenate([batch.states, batch.next_states])]
-        source_values, source_next = both[np.arange(size), batch.actions], both[size:].max(axis=1)
-        own_next = self.main(self._frames(batch.next_states)).max(axis=1)
-        outcome = batch.rewards, batch.terminated
-        source_error = bellman_error(source_values, *outcome, source_next, gamma)
-        own_error = bellman_error(own_values, *outcome, own_next, gamma)
-        return gate_opens(source_error, own_error, self._settings.gate), source_next
+    def _next_values(self, batch: Batch, own_values: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+        """Return the value of each next state, and where the source has supplied it."""
+        settings, size = self._settings, len(batch.states)
+        next_values, opened = np.empty(size, np.float32), np.zeros(size, np.bool_)
+        if settings.gated or settings.double:
+            own_next = self.main(self.replay.frames[batch.next_states])
+        if settings.gated:
+            # One look-up, so that all the frames that are new to the source share a forward pass.
+            both = self._caches["source"][np.concatenate([batch.states, batch.next_states])]
+            source_values, next_values = both[np.arange(size), batch.actions], both[size:].max(1)
+            outcome, gamma = (batch.rewards, batch.terminated), batch.discounts
+            source_error = bellman_error(source_values, *outcome, next_values, gamma)
+            own_error = bellman_error(own_values, *outcome, own_next.max(1), gamma)
+            opened = gate_opens(source_error, own_error, settings.gate)
+        lagged = self._caches["lagged"][batch.next_states[~opened]]
+        chosen = (own_next[~opened] if settings.double else lagged).argmax(1)
+        next_values[~opened] = lagged[np.arange(len(lagged)), chosen]
+        return next_values, opened
 
     @torch.no_grad()
     def refresh_lagged(self) -> None:
@@ -172,4 +185,48 @@ class DeepAgent:
             lagged.copy_(main)
         self.main.weights_changed()
         self.lagged.weights_changed()
-        self._lagged_values.clear()
+        self._caches["lagged"].clear()
+
+    def state(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
+        """Return all that it needs to go on: plain values, and tensors that share its memory."""
+        values = {
+            "totals": asdict(self.totals),
+            "sigma": self._sigma,
+            "slots": self.replay.filled,
+            "exploration": self.exploration.level,
+            "generators": {
+                name: each.bit_generator.state for name, each in self._generators.items()
+            },
+            "dropout": self._dropper.get_state().numpy().tobytes().hex(),
+        }
+        return values, self._tensors(self.replay.filled)
+
+    def restore(self, values: Mapping[str, Any], fill: Callable[[str, Tensor], None]) -> None:
+        """Become the agent that gave this state. `fill` copies a stored tensor into a live one."""
+        self.totals, self._sigma = Totals(**values["totals"]), values["sigma"]
+        self.exploration.level = values["exploration"]
+        for name, generator in self._generators.items():
+            generator.bit_generator.state = values["generators"][name]
+        dropout = torch.tensor(list(bytes.fromhex(values["dropout"])), dtype=torch.uint8)
+        if len(dropout) == len(self._dropper.get_state()):  # Another device has another kind.
+            self._dropper.set_state(dropout)
+        for name, tensor in self._tensors(values["slots"]).items():
+            fill(name, tensor)
+        for each in filter(None, (self.main, self.lagged, self.source)):
+            each.weights_changed()
+
+    def _tensors(self, slots: int) -> dict[str, Tensor]:
+        parts: dict[str, Mapping[str, Any]] = {
+            "network": self.main.network.state_dict(),
+            "source": self.source.network.state_dict() if self.source else {},
+            "lagged": self.lagged.network.state_dict(),
+            "adam": self._adam.tensors(),
+            "replay": self.replay.arrays(slots),
+            "exploration": self.exploration.arrays(),
+            **{f"{name}_values": cache.arrays(slots) for name, cache in self._caches.items()},
+        }
+        return {
+            f"{part}.{name}": torch.as_tensor(array)
+            for part, arrays in parts.items()
+            for name, array in arrays.items()
+        }

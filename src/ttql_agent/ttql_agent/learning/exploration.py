@@ -89,8 +89,12 @@ class Exploration(Protocol):
     def choose(self, observation: Any, values: Callable[[], Values], share: float) -> int:
         """Choose at this `progress`. `values` costs a forward pass, so call it only if needed."""
 
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """Return what it remembers, which a resumed run restores by copying into it."""
+        return {}
 
-class EpsilonGreedy:
+
+class EpsilonGreedy(Exploration):
     """Equation 9."""
 
     def __init__(
@@ -106,7 +110,7 @@ class EpsilonGreedy:
         return int(values().argmax())
 
 
-class Boltzmann:
+class Boltzmann(Exploration):
     def __init__(self, start: float, end: float, generator: np.random.Generator) -> None:
         self._start, self._end, self._generator = start, end, generator
         self.level = start
@@ -116,7 +120,7 @@ class Boltzmann:
         return boltzmann_action(values(), self.level, self._generator.random())
 
 
-class UpperConfidence:
+class UpperConfidence(Exploration):
     """UCB with counts kept for groups of states."""
 
     def __init__(
@@ -132,6 +136,9 @@ class UpperConfidence:
         counts[action] += 1
         self.level = float(action != estimates.argmax())
         return action
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        return {"counts": self._counts}
 
 
 class PictureHash:

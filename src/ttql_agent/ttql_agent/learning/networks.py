@@ -1,14 +1,17 @@
 """The duelling Q-network."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import pairwise
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ttql_agent.learning.architectures import Layout
+from ttql_agent.learning.architectures import EDGE_KINDS, Layout
+from ttql_agent.learning.edges import EDGE_DEVIATION, EDGE_MEAN, edge_columns
 
 Dropout = Callable[[Tensor], Tensor]
 
@@ -26,17 +29,29 @@ def seeded_dropout(rate: float, generator: torch.Generator) -> Dropout:
     return drop
 
 
+def _dense(layers: Iterable[nn.Module], units: Tensor, dropout: Dropout | None = None) -> Tensor:
+    """Apply rectified layers. One that is narrower than its input works on each piece of it."""
+    for layer in layers:
+        assert isinstance(layer, nn.Linear)
+        pieces = units.view(-1, layer.in_features)
+        units = functional.linear(pieces, layer.weight, layer.bias).relu_()
+        if dropout:
+            units = dropout(units)
+    return units
+
+
+def _layers(widths: Iterable[int], joined: int = 1) -> nn.ModuleList:
+    return nn.ModuleList(nn.Linear(joined * before, after) for before, after in pairwise(widths))
+
+
 class Stream(nn.Module):
     def __init__(self, widths: tuple[int, ...], outputs: int) -> None:
         super().__init__()
-        self.hidden = nn.ModuleList(nn.Linear(*pair) for pair in pairwise(widths))
+        self.hidden = _layers(widths)
         self.output = nn.Linear(widths[-1], outputs)
 
     def forward(self, units: Tensor, dropout: Dropout | None = None) -> Tensor:
-        for layer in self.hidden:
-            units = layer(units).relu_()
-            if dropout:
-                units = dropout(units)
+        units = _dense(self.hidden, units, dropout)
         if units.dtype == torch.float32:
             return self.output(units)
         # Q is large and the gaps between actions are small: bfloat16 would round them away.
@@ -44,40 +59,45 @@ class Stream(nn.Module):
             return self.output(units.float())
 
 
-def edge_strengths(planes: Tensor) -> Tensor:
-    """Return how much each pixel differs from the one above and from the one to its left."""
-    corner = planes[:, :, 1:, 1:]
-    steps = torch.stack([corner - planes[:, :, :-1, 1:], corner - planes[:, :, 1:, :-1]], 1)
-    # The root lets a faint boundary between two walls count beside a bold pattern.
-    return steps.abs_().sum(2).sqrt_().sub_(0.5)
-
-
 class QNetwork(nn.Module):
-    """Maps uint8 frames [batch, height, width, colours] to float32 values [batch, actions].
+    """Maps a batch of uint8 frames (see `frame_of`) to float32 values [batch, actions].
 
     `action_grid` is the shape in which the actions lie, such as (5, 5).
     """
 
+    spread: Tensor
+
     def __init__(
-        self, layout: Layout, frame_shape: tuple[int, ...], action_grid: tuple[int, ...]
+        self, layout: Layout, picture_shape: tuple[int, ...], action_grid: tuple[int, ...]
     ) -> None:
         super().__init__()
         self.layout = layout
-        self._grid = action_grid if layout.factored else (math.prod(action_grid),)
+        grid = action_grid if layout.factored else (math.prod(action_grid),)
+        planes = (picture_shape[2], *(layer.filters for layer in layout.convolutions))
         self.convolutions = nn.ModuleList(
             nn.Conv2d(count, layer.filters, layer.kernel, layer.stride, layer.padding)
-            for count, layer in zip(
-                layout.channels(frame_shape[2]), layout.convolutions, strict=False
-            )
+            for count, layer in zip(planes, layout.convolutions, strict=False)
         )
-        shared = (layout.features(frame_shape), *layout.shared)
-        self.shared = nn.ModuleList(nn.Linear(*pair) for pair in pairwise(shared))
-        self.advantage = Stream((shared[-1], *layout.hidden), sum(self._grid))
+        self.strips = _layers((picture_shape[0] * EDGE_KINDS, *layout.strips), joined=2)
+        shared = (layout.features(picture_shape), *layout.shared)
+        self.shared = _layers(shared)
+        self.advantage = Stream((shared[-1], *layout.hidden), sum(grid))
         self.value = Stream((shared[-1], *layout.hidden), 1)
+        # Adds up an action's advantage along each axis, and takes away the mean of all actions.
+        places = torch.unravel_index(torch.arange(math.prod(grid)), grid)
+        spread = torch.cat([functional.one_hot(place).T for place in places]).float()
+        self.register_buffer("spread", spread - spread.mean(1, keepdim=True), persistent=False)
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
+    def frame_of(self, picture: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        """Return what the network reads of a picture [height, width, colours]."""
+        # A writable copy, so that numba meets only one type of array.
+        picture = np.array(picture, order="C")
+        return edge_columns(picture) if self.layout.strips else picture
+
     def hidden_layers(self) -> tuple[nn.Module, ...]:
-        return self.convolutions, self.shared, self.advantage.hidden, self.value.hidden
+        streams = self.advantage.hidden, self.value.hidden
+        return self.convolutions, self.strips, self.shared, *streams
 
     def initialise(self, generator: torch.Generator) -> None:
         deviation = self.layout.dense_deviation
@@ -95,35 +115,30 @@ class QNetwork(nn.Module):
             else:
                 nn.init.kaiming_normal_(layer.weight, nonlinearity="relu", generator=generator)
 
-    def features(self, frames: Tensor) -> Tensor:
-        """Return what both streams read."""
+    def features(self, frames: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
+        """Return what both streams read. `dtype` is that of the hidden layers' weights."""
+        if self.layout.strips:
+            units = frames.to(dtype).mul_(1 / EDGE_DEVIATION).sub_(EDGE_MEAN / EDGE_DEVIATION)
+            return _dense(self.shared, _dense(self.strips, units))
         # Layer norm over a whole frame is PEDRA's standardisation of each image.
-        if self.layout.edges:
-            planes = frames.permute(0, 3, 1, 2).contiguous().float()
-            units = edge_strengths(functional.layer_norm(planes, planes.shape[1:], eps=_FLAT))
-        else:
-            units = functional.layer_norm(frames.float(), frames.shape[1:], eps=_FLAT)
-            units = units.permute(0, 3, 1, 2)
-        units = units.to(next(self.parameters()).dtype)
+        units = functional.layer_norm(frames.float(), frames.shape[1:], eps=_FLAT)
+        units = units.permute(0, 3, 1, 2).to(dtype)
         for layer, shape in zip(self.convolutions, self.layout.convolutions, strict=True):
             units = layer(units)
             if shape.pooled:  # Pooling commutes with ReLU, and leaves it less to do.
                 units = functional.max_pool2d(units, 3, 2)
             units = units.relu_()
-        units = units.flatten(1)
-        for layer in self.shared:
-            units = layer(units).relu_()
-        return units
+        return _dense(self.shared, units.flatten(1).contiguous())
 
     def advantages(self, features: Tensor, dropout: Dropout | None = None) -> Tensor:
-        total, *axes = self.advantage(features, dropout).split(self._grid, dim=1)
-        for axis in axes:
-            total = (total[:, :, None] + axis[:, None, :]).flatten(1)
-        return total
+        parts = self.advantage(features, dropout)
+        if not torch.is_autocast_enabled(parts.device.type):
+            return parts @ self.spread
+        with torch.autocast(parts.device.type, enabled=False):
+            return parts @ self.spread
 
     def head(self, features: Tensor, dropout: Dropout | None = None) -> Tensor:
-        advantages = self.advantages(features, dropout)
-        return self.value(features, dropout) + advantages - advantages.mean(1, keepdim=True)
+        return self.advantages(features, dropout) + self.value(features, dropout)
 
     def forward(self, frames: Tensor) -> Tensor:
         return self.head(self.features(frames))

@@ -1,7 +1,7 @@
 """Experience replay that stores each frame once, and the values that are remembered beside it."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,11 +34,32 @@ class Replay:
         self._terminated = np.zeros(capacity, np.float32)
         # False for the newest frame, and for the last one of each episode.
         self._has_transition = np.zeros(capacity, np.bool_)
-        self._stored = 0
-        self._transitions = 0
+        # Frames since the start of the run, and the transitions that are held.
+        self._counts = np.zeros(2, np.int64)
 
     def __len__(self) -> int:
-        return self._transitions
+        return int(self._counts[1])
+
+    @property
+    def newest(self) -> int:
+        """The slot of the newest frame."""
+        return (int(self._counts[0]) - 1) % len(self.frames)
+
+    @property
+    def filled(self) -> int:
+        return min(int(self._counts[0]), len(self.frames))
+
+    def arrays(self, slots: int) -> dict[str, NDArray[Any]]:
+        """Return the state of the first slots, which is restored by copying into it."""
+        columns: dict[str, NDArray[Any]] = {
+            "frames": self.frames,
+            "serials": self.serials,
+            "actions": self._actions,
+            "rewards": self._rewards,
+            "terminated": self._terminated,
+            "has_transition": self._has_transition,
+        }
+        return {name: column[:slots] for name, column in columns.items()} | {"counts": self._counts}
 
     def begin_episode(self, frame: NDArray[np.uint8]) -> None:
         self._store(frame)
@@ -47,38 +68,44 @@ class Replay:
         self, action: int, reward: float, terminated: bool, next_frame: NDArray[np.uint8]
     ) -> None:
         """Add the transition from the newest frame to `next_frame`."""
-        slot = (self._stored - 1) % len(self.frames)
+        slot = self.newest
         self._actions[slot], self._rewards[slot] = action, reward
         self._terminated[slot], self._has_transition[slot] = terminated, True
-        self._transitions += 1
+        self._counts[1] += 1
         self._store(next_frame)
 
     def sample(
         self, size: int, generator: np.random.Generator, gamma: float, steps: int = 1
     ) -> Batch:
         """Draw transitions uniformly, with replacement, and follow each for up to `steps`."""
-        if not self._transitions:
+        if not len(self):
             raise ValueError("the replay holds no transition")
         slots = np.empty(0, np.int64)
         while len(slots) < size:
-            drawn = generator.integers(min(self._stored, len(self.frames)), size=2 * size)
+            drawn = generator.integers(self.filled, size=2 * size)
             slots = np.concatenate([slots, drawn[self._has_transition[drawn]]])[:size]
-        rewards, terminated = np.zeros(size, np.float32), np.zeros(size, np.float32)
-        discounts, ends = np.ones(size, np.float32), slots
-        for _ in range(steps):
-            goes_on = self._has_transition[ends] & (terminated == 0)
-            rewards += goes_on * discounts * self._rewards[ends]
-            terminated += goes_on * self._terminated[ends]
-            discounts[goes_on] *= gamma
-            ends = (ends + goes_on) % len(self.frames)
-        return Batch(slots, self._actions[slots], rewards, terminated, discounts, ends)
+        # A row for each transition, of the slots that follow it and whether it gets to leave them.
+        ahead = (slots[:, None] + np.arange(steps)) % len(self.frames)
+        terminal = self._terminated[ahead] > 0
+        left = self._has_transition[ahead]
+        left[:, 1:] &= ~terminal[:, :-1]
+        left = np.logical_and.accumulate(left, axis=1)
+        taken, powers = left.sum(axis=1), gamma ** np.arange(steps + 1, dtype=np.float32)
+        return Batch(
+            states=slots,
+            actions=self._actions[slots],
+            rewards=np.where(left, self._rewards[ahead] * powers[:-1], 0).sum(axis=1),
+            terminated=(terminal & left).any(axis=1).astype(np.float32),
+            discounts=powers[taken],
+            next_states=(slots + taken) % len(self.frames),
+        )
 
     def _store(self, frame: NDArray[np.uint8]) -> None:
-        slot = self._stored % len(self.frames)
-        self._transitions -= int(self._has_transition[slot])
-        self.frames[slot], self.serials[slot] = frame, self._stored
+        slot = (self.newest + 1) % len(self.frames)
+        self._counts[1] -= int(self._has_transition[slot])
+        self.frames[slot], self.serials[slot] = frame, self._counts[0]
         self._has_transition[slot] = False
-        self._stored += 1
+        self._counts[0] += 1
 
 
 class ValueCache:
@@ -101,6 +128,10 @@ class ValueCache:
             self._values[missing] = self._q_function(self._replay.frames[missing])
             self._serials[missing] = self._replay.serials[missing]
         return self._values[slots]
+
+    def arrays(self, slots: int) -> dict[str, NDArray[Any]]:
+        """A value's last bits depend on the batch it was computed in, so a resume needs these."""
+        return {"values": self._values[:slots], "serials": self._serials[:slots]}
 
     def clear(self) -> None:
         """Forget everything, because the Q-function has changed."""

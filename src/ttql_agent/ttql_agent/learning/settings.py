@@ -39,14 +39,27 @@ class ComputeSettings(Section):
 
 
 class DeepSettings(ExplorationSettings, ComputeSettings):
-    transfer: Literal["ttql", "none"] = "ttql"
-    """ttql takes the next state's value from the source whenever the gate favours it."""
+    transfer: Literal["ttql", "none", "rate", "ttql+rate"] = "ttql"
+    """ttql takes the next state's value from the source whenever the gate favours it. rate acts on
+    Q + τ Q_source, with a τ that crashes lower."""
     init: Literal["source", "fresh"] = Field(
         default_factory=lambda given: "fresh" if given.get("transfer") == "none" else "source"
     )
     """The first weights. Unset, they are the source's, or fresh with transfer:=none."""
     gate: Gate
     """TTQL compares Bellman errors for each transition, or by the batch's mean or maximum."""
+    d1: float = Field(0.004, ge=0)
+    """The rise of σ after a step without a crash. τ = 1 / (1 + exp(−gain σ)), and |σ| ≤ 1."""
+    d2: float = Field(0.3, ge=0)
+    """The fall of σ after a crash."""
+    gain: float = Field(5.0, gt=0, le=1000)
+    """How steeply τ follows σ."""
+    trusted_rate_share: float = Field(1.0, gt=0, le=1)
+    """While τ is 1, the source's weights learn at this share of learning_rate."""
+    crash_penalty: float = Field(0.0, ge=0)
+    """Taken from a crash's reward."""
+    double: bool = False
+    """The main network chooses the next action, and the lagged one values it (double DQN)."""
     network: Architecture
     """The Q-network."""
     gamma: float = Field(gt=0, lt=1)
@@ -79,3 +92,16 @@ class DeepSettings(ExplorationSettings, ComputeSettings):
     @property
     def uses_source(self) -> bool:
         return self.transfer != "none" or self.init == "source"
+
+    @property
+    def gated(self) -> bool:
+        return "ttql" in self.transfer
+
+    @property
+    def rated(self) -> bool:
+        return "rate" in self.transfer
+
+    @property
+    def trusts(self) -> bool:
+        """Whether τ has any effect."""
+        return self.rated or (self.init == "source" and self.trusted_rate_share < 1)

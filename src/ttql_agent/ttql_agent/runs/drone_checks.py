@@ -5,8 +5,8 @@ from pathlib import Path
 import psutil
 
 from ttql_agent.learning.replay import replay_bytes
-from ttql_agent.runs.checkpoint import stored_settings
-from ttql_agent.runs.folder import check_unused
+from ttql_agent.runs.checkpoint import stored_progress, stored_settings
+from ttql_agent.runs.folder import check_run_folder
 from ttql_agent.runs.source import check_policy, check_source
 from ttql_agent.settings.drone import STOCK, DroneSettings
 from ttql_agent.task.actions import ACTIONS
@@ -15,11 +15,12 @@ from ttql_ros.errors import TtqlError
 
 
 def check_drone_run(settings: DroneSettings) -> None:
-    check_unused(settings.out)
+    check_run_folder(settings)
     if settings.policy:
         check_policy(settings.policy, stored_settings(settings.policy), settings)
     else:
-        if settings.source != STOCK:
+        resumed = settings.resume and stored_progress(settings.resume, settings)
+        if settings.source != STOCK and not resumed:
             check_source(Path(settings.source), settings)
         _check_memory(settings)
     if settings.real_time:

@@ -1,22 +1,19 @@
 """A drone run: get the source, learn the target task, evaluate, and fill the run folder."""
 
-import dataclasses
 import shutil
 import sys
-import time
-from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import gymnasium
 from filelock import FileLock, Timeout
 
-from ttql_agent.learning.compute import Compute, set_up_compute
-from ttql_agent.learning.deep_agent import DeepAgent, Diverged, Totals
-from ttql_agent.runs.checkpoint import save_checkpoint, stored_weights
-from ttql_agent.runs.drone_report import draw_report
+from ttql_agent.learning.compute import set_up_compute
+from ttql_agent.learning.deep_agent import DeepAgent
+from ttql_agent.runs.checkpoint import stored_facts, stored_progress, stored_weights
 from ttql_agent.runs.evaluation import (
+    Policy,
     evaluation_defaults,
     evaluation_summary,
     evaluation_table,
@@ -24,10 +21,17 @@ from ttql_agent.runs.evaluation import (
     random_policy,
 )
 from ttql_agent.runs.flights import FlightMeter, flight_summary
-from ttql_agent.runs.folder import REPORT, Row, create_run_folder, open_episode_log, write_summary
-from ttql_agent.runs.loop import run_episodes
-from ttql_agent.runs.progress import Progress
-from ttql_agent.runs.source import check_source, stock_folder, stock_settings
+from ttql_agent.runs.folder import (
+    REPORT,
+    SETTINGS,
+    open_run_folder,
+    settings_text,
+    write_summary,
+    write_whole,
+)
+from ttql_agent.runs.source import check_source, shipped_source, stock_folder, stock_settings
+from ttql_agent.runs.training import Training
+from ttql_agent.runs.watcher import Watcher, unwatched
 from ttql_agent.settings.drone import STOCK, DroneSettings, EvaluationSettings
 from ttql_agent.settings.layers import resolve
 from ttql_agent.task.actions import ACTION_GRID
@@ -37,88 +41,63 @@ from ttql_ros.stopping import Stopped, StopRequest
 
 
 def run_drone(
-    settings: DroneSettings, stop: StopRequest, env: gymnasium.Env[Any, Any] | None = None
+    settings: DroneSettings,
+    stop: StopRequest,
+    env: gymnasium.Env[Any, Any],
+    watch: Watcher = unwatched,
+    brief: bool = False,
 ) -> Path:
-    """Run the job on `env`, or in this process, print the result and return the run folder."""
+    """Run the job on `env`, print the result and return the run folder.
+
+    A `brief` run has no plot, no random flights and no result in print, and can't be resumed.
+    """
     compute = set_up_compute(settings)
-    source = _source_folder(settings, compute, stop) if settings.uses_source else None
-    run = DroneRun(settings, compute, source)
-    try:
-        run.train(env, f"learning {settings.place}", stop)
-        run.evaluate(stop)
-    except (Stopped, TtqlError):
+    settings = settings.replace(**compute._asdict())
+    progress = stored_progress(settings.resume, settings) if settings.resume else None
+    source = _source(settings, stop) if settings.uses_source and not progress else None
+    weights = stored_weights(source) if source else None
+    agent = DeepAgent(
+        settings, compute, settings.frame_shape, ACTION_GRID, settings.steps, settings.seed, weights
+    )
+    with open_run_folder(settings, "drone") as folder:
+        meter = FlightMeter(env)
+        origin = stored_facts(folder)["source"] if progress else str(source or "")
+        facts = {"job": "drone", "source": origin}
+        training = Training(settings, agent, folder, facts, meter.columns, resumable=not brief)
+        if progress:
+            repeatable = settings.backend == "builtin" and not settings.real_time
+            training.restore(progress, repeatable)
+        if settings.resume:
+            write_whole(folder / SETTINGS, settings_text(settings))
+        run = DroneRun(settings, training, origin, brief)
+        try:
+            with meter:
+                run.train(meter, stop, watch)
+            run.evaluate(stop)
+        except (Stopped, TtqlError):
+            with suppress(OSError):  # A full disk must not hide why the run has stopped.
+                run.save()
+            print(f"Stopped after {run.summary['steps']:,} steps: {folder}", file=sys.stderr)
+            raise
         run.save()
-        print(f"Stopped after {run.summary['steps']:,} steps: {run.folder}", file=sys.stderr)
-        raise
-    run.save()
-    print(run.result(), flush=True)
-    return run.folder
+    if not brief:
+        print(run.result(), flush=True)
+    return folder
 
 
 class DroneRun:
-    def __init__(self, settings: DroneSettings, compute: Compute, source: Path | None) -> None:
-        self._settings = settings = settings.replace(**compute._asdict())
-        self._agent = DeepAgent(
-            settings,
-            compute,
-            settings.frame_shape,
-            ACTION_GRID,
-            settings.steps,
-            settings.seed,
-            stored_weights(source) if source else None,
-        )
-        self.folder = create_run_folder(settings.out, "drone", settings)
-        self._began = time.perf_counter()
-        self._rows: list[Row] = []
-        self.summary: dict[str, Any] = {
-            **flight_summary([]),
-            "completed": False,
-            "source": str(source) if source else None,
-        }
+    def __init__(
+        self, settings: DroneSettings, training: Training, source: str, brief: bool
+    ) -> None:
+        self._settings, self._training, self._brief = settings, training, brief
+        self.folder = training.folder
+        self.summary: dict[str, Any] = {"source": source or None}
 
-    def train(self, env: gymnasium.Env[Any, Any] | None, title: str, stop: StopRequest) -> None:
-        """Learn, and leave a checkpoint however that ends, unless the weights are ruined."""
-        settings, agent = self._settings, self._agent
-        ruined = False
-        with (
-            FlightMeter(env or DroneEnv(settings)) as meter,
-            open_episode_log(self.folder) as log,
-            closing(Progress(title, settings.steps, untimed=settings.warmup_steps)) as progress,
-        ):
-            self._rows = log.rows
-            columns, crashes = _learning_columns(agent.totals), 0
-            episodes = run_episodes(
-                meter,
-                agent,
-                settings.seed,
-                stop,
-                settings.steps,
-                settings.episodes,
-                progress.advance,
-            )
-            try:
-                for episode in episodes:
-                    log.add({**episode._asdict(), **meter.columns(), **columns()})
-                    crashes += bool(log.rows[-1]["crashed"])
-                    progress.note(f"{crashes} crashes")
-                self.summary["completed"] = True
-            except Diverged:
-                ruined = True
-                raise
-            finally:
-                self._summarise(progress.rate)
-                if not ruined:
-                    weights = agent.main.network.state_dict()
-                    save_checkpoint(self.folder, settings, weights, agent.totals.steps)
-
-    def _summarise(self, steps_per_s: float) -> None:
-        totals = self._agent.totals
-        self.summary |= flight_summary(self._rows) | {
-            "updates": totals.updates,
-            "transfer_share": totals.transfer / max(totals.updates, 1),
-            "steps_per_s": steps_per_s,
-            "wall_s": time.perf_counter() - self._began,
-        }
+    def train(self, env: gymnasium.Env[Any, Any], stop: StopRequest, watch: Watcher) -> None:
+        try:
+            self._training.run(env, f"learning {self._settings.place}", stop, watch)
+        finally:
+            self.summary |= flight_summary(self._training.rows) | self._training.summary()
         write_summary(self.folder, self.summary)
 
     def evaluate(self, stop: StopRequest) -> None:
@@ -127,7 +106,9 @@ class DroneRun:
         settings = resolve(
             EvaluationSettings, {"episodes": flights}, evaluation_defaults(self._settings)
         )
-        policies = {"learnt": self._agent.main.best_action, "random": random_policy(settings.seed)}
+        policies: dict[str, Policy] = {"learnt": self._training.agent.policy.best_action}
+        if not self._brief:
+            policies["random"] = random_policy(settings.seed)
         self.summary["evaluation"] = {
             name: evaluation_summary(fly(policy, settings, f"flying the {name} policy", stop))
             for name, policy in policies.items()
@@ -135,7 +116,10 @@ class DroneRun:
 
     def save(self) -> None:
         write_summary(self.folder, self.summary)
-        draw_report(self.folder / REPORT, self._settings, self._rows, self.summary)
+        if not self._brief:
+            from ttql_agent.runs.drone_report import draw_report  # Matplotlib is slow to load.
+
+            draw_report(self.folder / REPORT, self._settings, self._training.rows, self.summary)
 
     def result(self) -> str:
         summary = self.summary
@@ -145,7 +129,7 @@ class DroneRun:
         ]
         if summary["updates"] == 0:
             lines.append("The run ended before the first update (see warmup_steps).")
-        elif self._settings.transfer == "ttql":
+        elif self._settings.gated:
             lines.append(f"The source supplied {summary['transfer_share']:.1%} of the targets.")
         if "evaluation" in summary:
             lines.append(
@@ -155,39 +139,22 @@ class DroneRun:
         return "\n".join([*lines, f"Plot: {self.folder / REPORT}"])
 
 
-def _learning_columns(totals: Totals) -> Callable[[], Row]:
-    """Return a function that gives the learner's means since it was last called."""
-    before = dataclasses.replace(totals)
-
-    def columns() -> Row:
-        nonlocal before
-        steps, updates = totals.steps - before.steps, totals.updates - before.updates
-        row = {
-            "exploration": (totals.exploration - before.exploration) / steps if steps else None,
-            "updates": updates,
-            "loss": (totals.loss - before.loss) / updates if updates else None,
-            "transfer_share": (totals.transfer - before.transfer) / updates if updates else None,
-        }
-        before = dataclasses.replace(totals)
-        return row
-
-    return columns
-
-
-def _source_folder(settings: DroneSettings, compute: Compute, stop: StopRequest) -> Path:
+def _source(settings: DroneSettings, stop: StopRequest) -> Path:
     """Return the source's run folder, after learning the stock source if it isn't cached."""
     if settings.source != STOCK:
         folder = Path(settings.source)
+    elif shipped := shipped_source(settings):
+        folder = shipped
     else:
         stock = stock_settings(settings)
         folder = stock_folder(stock)
         if not folder.exists():
-            _learn_stock(stock, folder, compute, stop)
+            _learn_stock(stock, folder, stop)
     check_source(folder, settings)
     return folder
 
 
-def _learn_stock(stock: DroneSettings, folder: Path, compute: Compute, stop: StopRequest) -> None:
+def _learn_stock(stock: DroneSettings, folder: Path, stop: StopRequest) -> None:
     print(f"The stock source is learnt once, and kept in {folder}", file=sys.stderr, flush=True)
     folder.parent.mkdir(parents=True, exist_ok=True)
     draft = folder.with_suffix(".draft")
@@ -199,9 +166,7 @@ def _learn_stock(stock: DroneSettings, folder: Path, compute: Compute, stop: Sto
     try:
         if not folder.exists():
             shutil.rmtree(draft, ignore_errors=True)
-            run = DroneRun(stock.replace(out=draft), compute, source=None)
-            run.train(None, f"learning the source on {stock.map}", stop)
-            run.save()
+            run_drone(stock.replace(out=draft), stop, DroneEnv(stock), brief=True)
             draft.rename(folder)
     finally:
         shutil.rmtree(draft, ignore_errors=True)

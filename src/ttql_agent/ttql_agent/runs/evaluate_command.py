@@ -22,7 +22,7 @@ from ttql_agent.runs.folder import (
     write_summary,
 )
 from ttql_agent.runs.source import check_policy
-from ttql_agent.runs.stored_policy import stored_q_function
+from ttql_agent.runs.stored_policy import stored_policy
 from ttql_agent.runs.video_file import check_video, open_video
 from ttql_agent.settings.drone import DroneSettings, EvaluationSettings
 from ttql_agent.settings.layers import resolve
@@ -47,7 +47,7 @@ def evaluate(name: str, given: Mapping[str, str], stop: StopRequest) -> None:
     q = None
     if run and learnt:
         check_policy(run, learnt, settings)
-        q = stored_q_function(run, settings)
+        q = stored_policy(run, settings)
         policy: Policy = q.best_action
     else:
         policy = random_policy(settings.seed) if name == "random" else _constant_policy(name)
@@ -58,7 +58,7 @@ def evaluate(name: str, given: Mapping[str, str], stop: StopRequest) -> None:
     from ttql_agent.runs.flight_plot import FLIGHTS, draw_flights  # matplotlib is slow to load.
 
     with open_video(settings.video) as video:
-        drone = FilmedEnv(settings, stop, video, lambda frame: q(frame[None])[0] if q else None)
+        drone = FilmedEnv(settings, stop, video, lambda frame: q.values(frame) if q else None)
         folder = _record(name, run, settings, fly(policy, settings, "evaluating", stop, drone))
     draw_flights(folder / FLIGHTS, settings.place, drone.buildings, drone.tracks)
     print(f"Video: {settings.video}", f"Plot: {folder / FLIGHTS}", sep="\n")

@@ -4,9 +4,10 @@ import csv
 import itertools
 import json
 import os
+import shutil
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -40,16 +41,21 @@ def _in_use(out: Path) -> TtqlError:
     return TtqlError(f"out: {out} already exists, and is never overwritten. Name a new folder.")
 
 
+def settings_text(settings: Section) -> bytes:
+    # Without `out`, so that the file can be the params_file of another run.
+    values = settings.model_dump(mode="json", exclude={"out", "resume"}, exclude_none=True)
+    return yaml.safe_dump(values, allow_unicode=True, encoding="utf-8")
+
+
 def create_run_folder(out: Path | None, label: str, settings: Section) -> Path:
     """Claim `out`, or a new folder under runs/, by writing the settings into it."""
     check_unused(out)
     folder = out or _new_folder(label)
     folder.mkdir(parents=True, exist_ok=True)
-    # Without `out`, so that the file can be the params_file of another run.
-    values = settings.model_dump(mode="json", exclude={"out", "resume"}, exclude_none=True)
+    text = settings_text(settings)
     try:
-        with (folder / SETTINGS).open("x", encoding="utf-8") as file:
-            yaml.safe_dump(values, file, allow_unicode=True)
+        with (folder / SETTINGS).open("xb") as file:
+            file.write(text)
     except FileExistsError:
         raise _in_use(folder) from None
     return folder
@@ -98,17 +104,24 @@ def _new_folder(label: str) -> Path:
     return folder
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    """Write a file so that a reader, or a crash, finds all of it or what was there before."""
-    draft = path.with_name(f".{path.name}.draft")
+@contextmanager
+def drafted(path: Path) -> Iterator[Path]:
+    """Yield where to write, so that a reader, or a crash, finds all of a file or the one before."""
+    # A folder, which also catches the temporary files of a library that is killed in mid-write.
+    drafts = path.with_name(f".{path.name}.draft")
+    drafts.mkdir(exist_ok=True)
     try:
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
+        yield (draft := drafts / path.name)
+        with draft.open("rb+") as file:
             os.fsync(file.fileno())
         draft.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        shutil.rmtree(drafts)
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    with drafted(path) as draft:
+        draft.write_bytes(content)
 
 
 def write_summary(folder: Path, summary: Mapping[str, Any]) -> None:
@@ -134,12 +147,16 @@ class EpisodeLog:
 
 
 @contextmanager
-def open_episode_log(folder: Path) -> Iterator[EpisodeLog]:
+def open_episode_log(folder: Path, kept: Iterable[Row] = ()) -> Iterator[EpisodeLog]:
+    """Begin the log anew, with the rows that a resumed run's checkpoint has kept."""
     from tensorboard.summary import Writer  # Slow to load, and a refused setting must be quick.
 
-    events = Writer(str(folder / EVENTS))
-    try:
-        with (folder / EPISODES).open("x", buffering=1, newline="") as file:
-            yield EpisodeLog(file, events)
-    finally:
-        events.close()
+    shutil.rmtree(folder / EVENTS, ignore_errors=True)
+    with (
+        closing(Writer(str(folder / EVENTS))) as events,
+        (folder / EPISODES).open("w", buffering=1, newline="") as file,
+    ):
+        log = EpisodeLog(file, events)
+        for row in kept:
+            log.add(row)
+        yield log

@@ -12,21 +12,18 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from ttql_agent.runs.folder import CHECKPOINT, SETTINGS, write_whole
+from ttql_agent.runs.folder import CHECKPOINT, write_whole
 from ttql_agent.runs.grid_problem import Problem
 from ttql_agent.runs.grid_results import Results
 from ttql_agent.runs.grid_trials import Arrays, Kept, begin_trial, prefixed, under
-from ttql_agent.settings.run import GraphSettings
+from ttql_agent.runs.resumption import check_unedited
 from ttql_ros.errors import TtqlError
 from ttql_ros.stopping import StopRequest
 
 FORMAT = 1
 _FINISHED = "finished."
 # A file is known by what it holds, so a map may move.
-_NOT_COMPARED = {
-    *GraphSettings.model_fields,
-    *("out", "resume", "checkpoint_every", "threads", "map", "source_map", "state_mapping"),
-}
+_FILES = ("map", "source_map", "state_mapping")
 
 
 def save_checkpoint(folder: Path, results: Results, kept: Kept, wall_s: float) -> None:
@@ -81,13 +78,7 @@ def _check(folder: Path, metadata: dict[str, str], problem: Problem) -> None:
         raise TtqlError(f"{path} is not the checkpoint of a gridworld run.")
     if metadata["format"] != str(FORMAT):
         raise TtqlError(f"{path} has format {metadata['format']}, which needs a later ttql.")
-    present = problem.settings.model_dump(mode="json", exclude=_NOT_COMPARED)
-    for name, stored in json.loads(metadata["settings"]).items():
-        if present.get(name, stored) != stored:
-            raise TtqlError(
-                f"{folder / SETTINGS} has been edited: the checkpoint was learnt with "
-                f"{name}:={stored}. Put that back, or start a new run."
-            )
+    check_unedited(folder, json.loads(metadata["settings"]), problem.settings, _FILES)
     if metadata["maps"] != _digest(problem):
         raise TtqlError(
             f"resume: a map or the state_mapping has changed since {folder} began. "

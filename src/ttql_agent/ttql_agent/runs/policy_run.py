@@ -13,7 +13,7 @@ from ttql_agent.runs.flights import FlightMeter, flight_summary
 from ttql_agent.runs.folder import Row, create_run_folder, open_episode_log, write_summary
 from ttql_agent.runs.loop import run_episodes
 from ttql_agent.runs.progress import Progress
-from ttql_agent.runs.stored_policy import stored_q_function
+from ttql_agent.runs.stored_policy import stored_policy
 from ttql_agent.runs.watcher import Watcher, unwatched
 from ttql_agent.settings.drone import DroneSettings
 from ttql_agent.task.actions import describe_action
@@ -35,7 +35,7 @@ class PolicyRun:
     def __init__(self, settings: DroneSettings) -> None:
         assert settings.policy
         self._settings = settings
-        self._q = stored_q_function(settings.policy, settings)
+        self._q = stored_policy(settings.policy, settings)
         self.folder = create_run_folder(settings.out, settings.mode, settings)
         self._progress = Progress(settings.mode, settings.steps)
         self._rows: list[Row] = []
@@ -62,7 +62,7 @@ class PolicyRun:
         return action
 
     def values(self, observation: Any) -> NDArray[Any]:
-        return self._q(observation[None])[0]
+        return self._q.values(observation)
 
     def figures(self) -> Mapping[str, float]:
         return {}

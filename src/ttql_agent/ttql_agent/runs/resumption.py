@@ -1,6 +1,6 @@
 """The settings with which a stopped run goes on."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -8,12 +8,13 @@ from ttql_agent.runs.folder import SETTINGS
 from ttql_agent.settings.layers import PARAMS_FILE, chosen_values, resolve
 from ttql_agent.settings.run import GraphSettings
 from ttql_ros.errors import TtqlError
-from ttql_ros.settings import SectionT
+from ttql_ros.settings import Section, SectionT
 
 # These say where and how a run is carried out, and not what it learns.
 _FREE = {
     *GraphSettings.model_fields,
     *("resume", "checkpoint_every", "device", "precision", "threads", "host", "port"),
+    "steps",  # A longer run goes on from the end of a shorter one.
 }
 
 
@@ -41,3 +42,16 @@ def resumed_settings(
                 "Leave it out, or start a new run."
             )
     return wanted
+
+
+def check_unedited(
+    folder: Path, learnt: Mapping[str, Any], settings: Section, free: Iterable[str] = ()
+) -> None:
+    """Refuse to go on if settings.yaml no longer says what the checkpoint was learnt with."""
+    present = settings.model_dump(mode="json", exclude={*_FREE, *free, "out"})
+    for name, stored in learnt.items():
+        if present.get(name, stored) != stored:
+            raise TtqlError(
+                f"{folder / SETTINGS} has been edited: the checkpoint was learnt with "
+                f"{name}:={stored}. Put that back, or start a new run."
+            )

@@ -4,6 +4,7 @@ import hashlib
 import math
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from airsim_bridge.settings import AirSimSettings
@@ -20,7 +21,7 @@ _MEANING = ("framing", "fov_deg", "step_m", "turn_step_deg", "climb_step_deg")
 # A crop's field of view depends on the size of the picture too.
 _CAMERA = ("camera_width", "camera_height")
 # The gate compares Bellman errors, so both functions must value the same rewards alike.
-_VALUE = ("gamma", "depth_cap_m")
+_VALUE = ("gamma", "depth_cap_m", "crash_penalty")
 # What a policy must be flown with.
 POLICY_VIEW = (*_INPUT, *_MEANING, *_CAMERA)
 
@@ -28,13 +29,28 @@ POLICY_VIEW = (*_INPUT, *_MEANING, *_CAMERA)
 def check_source(folder: Path, settings: DroneSettings) -> None:
     """Refuse a run folder that can't be the source of a run with these settings."""
     try:
-        learnt = stored_settings(folder)
-        names = ["network", *_INPUT, *_MEANING]
-        names += _CAMERA if settings.framing == "crop" else ()
-        names += _VALUE if settings.transfer == "ttql" else ()
-        _check_same(folder, learnt, settings, names if settings.uses_source else ())
+        _check_same(folder, stored_settings(folder), settings, shared_with_source(settings))
     except TtqlError as error:
         raise TtqlError(f"source: {error}") from error
+
+
+def shared_with_source(settings: DroneSettings) -> list[str]:
+    """Return the settings that a run's source must have been learnt with too."""
+    names = ["network", *_INPUT, *_MEANING]
+    names += _CAMERA if settings.framing == "crop" else ()
+    names += _VALUE if settings.gated else ()
+    return names if settings.uses_source else []
+
+
+def shipped_source(settings: DroneSettings) -> Path | None:
+    """Return the stock source that ships, if it fits and no other has been asked for."""
+    folder = (CONFIG / "sources" / settings.preset).resolve()
+    if settings.source_steps or settings.source_seed or not folder.is_dir():
+        return None
+    with suppress(TtqlError):
+        check_source(folder, settings)
+        return folder
+    return None
 
 
 def check_policy(folder: Path, learnt: DroneSettings, settings: DroneTaskSettings) -> None:
@@ -66,7 +82,8 @@ def stock_settings(settings: DroneSettings) -> DroneSettings:
         {
             **read_yaml(CONFIG / "sources" / f"{settings.preset}.yaml"),
             **{name: getattr(settings, name) for name in inherited},
-            "steps": settings.source_steps,
+            **({"steps": settings.source_steps} if settings.source_steps else {}),
+            **({"device": settings.device} if settings.device == "cpu" else {}),
             "seed": settings.source_seed,
             "evaluation_flights": 0,
         },
@@ -76,7 +93,7 @@ def stock_settings(settings: DroneSettings) -> DroneSettings:
 def stock_folder(stock: DroneSettings) -> Path:
     """Return where the source with these settings is cached."""
     # It is always learnt on the built-in simulator.
-    values = stock.model_dump_json(exclude=set(AirSimSettings.model_fields))
+    values = stock.model_dump_json(exclude={*AirSimSettings.model_fields, "device"})
     recipe = f"{FORMAT} {values} ".encode() + (
         stock.world_file.read_bytes() if stock.world_file else b""
     )

@@ -6,9 +6,9 @@ from typing import Literal
 from pydantic import Field, field_validator, model_validator
 
 from ttql_agent.learning.architectures import LAYOUTS
-from ttql_agent.learning.settings import ComputeSettings, DeepSettings
+from ttql_agent.learning.settings import ComputeSettings
 from ttql_agent.settings.real_flight import RealFlightSettings
-from ttql_agent.settings.run import GraphSettings, RunSettings, TrainingSettings
+from ttql_agent.settings.run import DeepRunSettings, GraphSettings, RunSettings
 from ttql_agent.task.settings import FlightSettings
 
 STOCK = "stock"
@@ -24,16 +24,13 @@ class DroneTaskSettings(FlightSettings):
 
 
 class DroneSettings(  # type: ignore[misc]  # It widens `backend` to real drones.
-    RealFlightSettings, DroneTaskSettings, DeepSettings, TrainingSettings, GraphSettings
+    RealFlightSettings, DroneTaskSettings, DeepRunSettings, GraphSettings
 ):
-    steps: int = Field(ge=1, le=1_000_000_000)
-    """Length of the run."""
-    episodes: int | None = Field(None, ge=1)
-    """End the run sooner, after this many episodes."""
     source: str = Field(STOCK, min_length=1)
-    """A run folder to transfer from. The stock source is learnt on pyramid when first needed."""
-    source_steps: int = Field(ge=1, le=1_000_000_000)
-    """Length of the run that learns the stock source."""
+    """A run folder to transfer from. The stock source of `fast` ships. For `paper`, or another
+    camera, frame or action grid, one is learnt when first needed."""
+    source_steps: int | None = Field(None, ge=1, le=1_000_000_000)
+    """Learn a stock source of this many steps, in place of the shipped one or the usual length."""
     source_seed: int = Field(0, ge=0, lt=2**32)
     """Seed of the run that learns the stock source."""
     evaluation_flights: int = Field(EVALUATION_FLIGHTS, ge=0)
@@ -74,8 +71,8 @@ class DroneSettings(  # type: ignore[misc]  # It widens `backend` to real drones
     def _frame_fits_the_network(self) -> "DroneSettings":
         if LAYOUTS[self.network].features(self.frame_shape) == 0:
             raise ValueError(
-                f"a {self.frame_width} × {self.frame_height} frame is too small for the "
-                f"{self.network} network. Raise frame_width and frame_height."
+                f"a {self.frame_width} × {self.frame_height} frame doesn't fit the {self.network} "
+                "network. compact needs a frame_width that 8 divides, and paper 67 × 67 or more."
             )
         return self
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, field_validator
 
+from ttql_agent.learning.settings import DeepSettings
 from ttql_ros.discovery import DEFAULT_NAMESPACE, Discovery, RosName
 from ttql_ros.settings import Section
 
@@ -23,6 +24,13 @@ class TrainingSettings(RunSettings):
     """The folder of a stopped or killed run to go on with, under the settings that it stores."""
     checkpoint_every: int = Field(10_000, ge=1)
     """Steps between checkpoints. One is also written when the run ends or is stopped."""
+
+
+class DeepRunSettings(DeepSettings, TrainingSettings):
+    steps: int = Field(ge=1, le=1_000_000_000)
+    """Length of the run."""
+    episodes: int | None = Field(None, ge=1)
+    """End the run sooner, after this many episodes."""
 
 
 class ReachSettings(Section):
