@@ -15,6 +15,8 @@ LARGE_IMAGES = (CONFIG / "dds" / "large_images.xml").resolve()
 _LARGE_SEGMENT_BYTES = 2**24
 # A few such pictures fit in Fast DDS's own segment of 512 KB.
 _SMALL_PICTURE_BYTES = 150_000
+# glibc would give each large picture's memory back, and fault it in again for the next one.
+KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**26)}
 
 
 @dataclass(frozen=True)

@@ -3,15 +3,25 @@ from array import array
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 
+from builtin_interfaces.msg import Time
 from rclpy.serialization import deserialize_message, serialize_message
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 
 from ttql_ros.errors import TtqlError
-from ttql_ros.images import colour_message, depth_message, to_depth_m, to_rgb
+from ttql_ros.images import (
+    DamagedImage,
+    colour_message,
+    depth_message,
+    to_depth_m,
+    to_rgb,
+    view_image,
+)
 
 
 def image(encoding, rows, width, **fields):
@@ -84,3 +94,17 @@ def test_compressed_colour_and_depth():
     np.testing.assert_array_equal(to_depth_m(depth), [[1.5, np.nan]])
     with pytest.raises(TtqlError, match="not a whole JPEG or PNG"):
         to_rgb(CompressedImage(format="jpeg", data=array("B", b"\xff\xd8")))
+
+
+@given(st.text(st.characters(min_codepoint=1, codec="utf-8"), max_size=9), st.integers(0, 5))
+def test_a_view_of_a_serialised_image_has_what_rclpy_wrote(frame, width):
+    header = Header(stamp=Time(sec=-7, nanosec=9), frame_id=frame)
+    pixels = np.arange(6 * width, dtype=np.uint8).reshape(2, width, 3)
+    image = colour_message(pixels, header)
+    image.is_bigendian, image.encoding = width % 2, "bayer_rggb8"[width:]
+    packed = serialize_message(image)
+    view = view_image(packed)
+    assert view[:-1] == tuple(getattr(image, name) for name in view._fields[:-1])
+    assert view.data.tobytes() == pixels.tobytes()
+    with pytest.raises(DamagedImage):
+        view_image(packed[:20])

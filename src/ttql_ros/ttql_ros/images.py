@@ -4,10 +4,12 @@ Plain encodings are views. The rest go to OpenCV, as they do in cv_bridge, whose
 under NumPy 2. It is loaded only for them, so that the flight guard starts quickly.
 """
 
+import struct
 from array import array
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from builtin_interfaces.msg import Time
 from numpy.typing import NDArray
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
@@ -41,6 +43,42 @@ class DamagedImage(TtqlError):
     """One message is unreadable, and the next may be sound."""
 
 
+class ImageView(NamedTuple):
+    """An Image whose pixels stay in the buffer that they arrived in."""
+
+    header: Header
+    height: int
+    width: int
+    encoding: str
+    is_bigendian: int
+    step: int
+    data: memoryview
+
+
+def view_image(packed: bytes) -> ImageView:
+    """Read a serialised Image. rclpy would copy its pixels twice, a millisecond for 640 × 480."""
+    # CDR: four bytes that give the byte order, then the fields, each number on a multiple of 4.
+    order, at, view = "<" if packed[1] & 1 else ">", 4, memoryview(packed)
+
+    def take(size: int) -> memoryview:
+        nonlocal at
+        at += size
+        return view[at - size : at]
+
+    def number(kind: str = "I") -> int:
+        take(-at % 4)
+        return struct.unpack(order + kind, take(4))[0]
+
+    def text() -> str:
+        return str(take(number())[:-1], errors="replace")
+
+    try:
+        header = Header(stamp=Time(sec=number("i"), nanosec=number()), frame_id=text())
+        return ImageView(header, number(), number(), text(), take(1)[0], number(), take(number()))
+    except (struct.error, IndexError) as error:
+        raise DamagedImage("an image message is cut short.") from error
+
+
 def colour_message(rgb: NDArray[np.uint8], header: Header) -> Image:
     return _message(rgb, "rgb8", header)
 
@@ -49,7 +87,7 @@ def depth_message(depth_m: NDArray[np.float32], header: Header) -> Image:
     return _message(depth_m.astype("<f4", copy=False), "32FC1", header)
 
 
-def to_rgb(image: Image | CompressedImage) -> NDArray[np.uint8]:
+def to_rgb(image: Image | ImageView | CompressedImage) -> NDArray[np.uint8]:
     if isinstance(image, CompressedImage):
         return _decoded(image, 0, "IMREAD_COLOR")[:, :, ::-1]
     if image.encoding in _COLOUR:
@@ -64,7 +102,9 @@ def to_rgb(image: Image | CompressedImage) -> NDArray[np.uint8]:
     return np.asarray(cv2.cvtColor(_pixels(image, "u1", channels), getattr(cv2, conversion)))
 
 
-def to_depth_m(image: Image | CompressedImage, columns: int = 2**16) -> NDArray[np.float32]:
+def to_depth_m(
+    image: Image | ImageView | CompressedImage, columns: int = 2**16
+) -> NDArray[np.float32]:
     """Return depth in metres. The 0 with which a 16-bit image marks a hole becomes NaN.
 
     A wider image is thinned evenly, to no fewer than `columns`.
@@ -114,7 +154,7 @@ def _message(pixels: NDArray[Any], encoding: str, header: Header) -> Image:
     )
 
 
-def _pixels(image: Image, kind: str, channels: int) -> NDArray[Any]:
+def _pixels(image: Image | ImageView, kind: str, channels: int) -> NDArray[Any]:
     """Return a view that honours the row stride and the byte order."""
     dtype = np.dtype((">" if image.is_bigendian else "<") + kind)
     pixel_bytes = channels * dtype.itemsize

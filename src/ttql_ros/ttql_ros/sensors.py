@@ -11,6 +11,7 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy, qos_profile_sensor_data
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
+from ttql_ros.images import view_image
 from ttql_ros.lens import Lens, SensorSettings
 
 _LOOK_AGAIN_S = 0.25
@@ -53,7 +54,9 @@ class PictureFeed:
         self._packed: bytes | None = None
 
     def newest(self) -> Any:
-        return self._packed and deserialize_message(self._packed, picture_type(self._topic))
+        if self._packed and picture_type(self._topic) is Image:
+            return view_image(self._packed)
+        return self._packed and deserialize_message(self._packed, CompressedImage)
 
     @property
     def stamp_ns(self) -> int:

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, closing, nullcontext
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from gymnasium import Env, Space
 
-from ttql_agent.graph import NodeSpec, picture_environment
+from ttql_agent.graph import KEEP_MEMORY, NodeSpec, picture_environment
 from ttql_agent.runs.watcher import Watcher, unwatched
 from ttql_agent.settings.drone import DroneSettings
 from ttql_agent.task.settings import ActionSettings, LiveSettings, OutcomeSettings
@@ -33,6 +34,7 @@ class DroneJob:
     def task_nodes(self, settings: DroneSettings) -> list[NodeSpec]:
         nodes = [] if settings.is_real else [_vehicle_node(settings)]
         reward = NodeSpec("ttql_agent", "depth_reward", settings.values_of(OutcomeSettings))
+        reward.environment.update(KEEP_MEMORY)
         commander = NodeSpec("ttql_agent", "velocity_commander", settings.values_of(ActionSettings))
         if not settings.real_time:
             return [*nodes, reward, commander]
@@ -44,12 +46,16 @@ class DroneJob:
         nodes.append(
             NodeSpec("flight_guard", "flight_guard", parameters, restarts=3, stop_timeout_s=35)
         )
+        nodes[-1].environment.update(KEEP_MEMORY)
         return [*nodes, reward] if guard.shadow else [*nodes, reward, commander]
 
     def spaces(self, settings: DroneSettings) -> tuple[Space[Any], Space[Any]]:
         from ttql_agent.task.drone_env import drone_spaces
 
         return drone_spaces(settings)
+
+    def load(self) -> None:
+        import_module("ttql_agent.runs.drone_run")
 
     def run(
         self,
@@ -81,5 +87,5 @@ def _vehicle_node(settings: DroneSettings) -> NodeSpec:
     backend = SIMULATORS[settings.backend]
     parameters = settings.values_of(backend.node_settings)
     depth_bytes = 4 * settings.camera_width * settings.camera_height
-    environment = picture_environment(depth_bytes)
+    environment = picture_environment(depth_bytes) | KEEP_MEMORY
     return NodeSpec(backend.node, backend.node, parameters, environment=environment)

@@ -1,6 +1,7 @@
 """The gridworld job."""
 
 from collections.abc import Mapping
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,9 @@ class GridworldJob:
 
     def spaces(self, settings: GridworldSettings) -> tuple[Space[Any], Space[Any]]:
         return grid_spaces(settings.load_grid())
+
+    def load(self) -> None:
+        import_module("ttql_agent.runs.grid_run")
 
     def run(
         self,

@@ -35,6 +35,9 @@ class Job(Protocol[SectionT]):
     def spaces(self, settings: SectionT) -> tuple[Space[Any], Space[Any]]:
         """Return the observation space and the action space."""
 
+    def load(self) -> None:
+        """Import what is slow to load. The learner does so while the other nodes start."""
+
     def run(
         self,
         settings: SectionT,

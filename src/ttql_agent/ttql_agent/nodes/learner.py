@@ -16,6 +16,7 @@ def serve(host: Host) -> None:
     job = JOBS[name]
     settings = job_settings(job, given)
     host.declare(settings)
+    job.load()
     with side_node(host, "learner_controls") as controls:
         env = WatchedEnv(host, controls, *job.spaces(settings), settings)
         job.run(settings, host.stop, env, env.watch)
