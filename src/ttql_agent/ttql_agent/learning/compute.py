@@ -9,7 +9,7 @@ import psutil
 import torch
 from numpy.typing import NDArray
 
-from ttql_agent.learning.networks import QNetwork
+from ttql_agent.learning.networks import QNetwork, quick_advantages
 from ttql_agent.learning.settings import ComputeSettings
 from ttql_ros.errors import TtqlError
 
@@ -72,6 +72,9 @@ class QFunction:
             self._twin = copy.deepcopy(self.network)
             for hidden in self._twin.hidden_layers():
                 hidden.bfloat16()
+        quick = network.layout.strips and compute.device == "cpu"
+        self.advantages = quick_advantages(network) if quick else self._advantages
+        """Return one frame's Q up to a constant, which is all that choosing an action needs."""
 
     def weights_changed(self) -> None:
         self._stale = self._twin is not self.network
@@ -83,8 +86,7 @@ class QFunction:
         return network.head(features).numpy(force=True)
 
     @torch.inference_mode()
-    def advantages(self, frame: NDArray[np.uint8]) -> NDArray[np.float32]:
-        """Return one frame's Q up to a constant, which is all that choosing an action needs."""
+    def _advantages(self, frame: NDArray[np.uint8]) -> NDArray[np.float32]:
         network = self._current()
         features = network.features(self._compute.tensor(frame[None]), self._dtype)
         return network.advantages(features).numpy(force=True)[0]

@@ -142,3 +142,24 @@ class QNetwork(nn.Module):
 
     def forward(self, frames: Tensor) -> Tensor:
         return self.head(self.features(frames))
+
+
+def quick_advantages(network: QNetwork) -> Callable[[NDArray[np.uint8]], NDArray[np.float32]]:
+    """Return a network of strips as a function of one frame, on views of its float32 weights.
+
+    For a single small frame, torch spends several times as long on each call as on the arithmetic.
+    """
+    stream = network.advantage
+    *hidden, output = (
+        (layer.get_parameter("weight").detach().numpy().T, layer.get_parameter("bias").detach().numpy())
+        for layer in (*network.strips, *network.shared, *stream.hidden, stream.output)
+    )
+    spread = network.spread.numpy()
+
+    def advantages(frame: NDArray[np.uint8]) -> NDArray[np.float32]:
+        units = (frame - np.float32(EDGE_MEAN)) * np.float32(1 / EDGE_DEVIATION)
+        for weight, bias in hidden:
+            units = np.maximum(units.reshape(-1, len(weight)).dot(weight) + bias, 0)
+        return (units[0].dot(output[0]) + output[1]).dot(spread)
+
+    return advantages

@@ -37,6 +37,8 @@ def prepare_frame(rgb: NDArray[np.uint8], settings: OutcomeSettings) -> NDArray[
     if settings.framing == "crop":
         top, left = (rgb.shape[0] - height) // 2, (rgb.shape[1] - width) // 2
         return rgb[top : top + height, left : left + width].copy()
+    if rgb.shape[:2] == (4 * height, 4 * width):  # OpenCV halves far faster than it quarters.
+        rgb = np.asarray(cv2.resize(rgb, (2 * width, 2 * height), interpolation=cv2.INTER_AREA))
     return np.asarray(cv2.resize(rgb, (width, height), interpolation=cv2.INTER_AREA), np.uint8)
 
 

@@ -76,7 +76,7 @@ def _scored(
 
 def _known(depth_m: NDArray[np.floating], cap_m: float) -> tuple[NDArray[np.floating], float]:
     """Return a copy of the pixels that aren't NaN, capped, and their sum."""
-    capped_m = depth_m.clip(0.0, cap_m).ravel()
+    capped_m = np.maximum(np.minimum(depth_m, cap_m), 0.0).ravel()
     if math.isnan(total_m := float(np.add.reduce(capped_m))):
         return _known(capped_m[~np.isnan(capped_m)], cap_m)
     return capped_m, total_m
