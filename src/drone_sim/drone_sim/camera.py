@@ -252,7 +252,7 @@ def _mixed(colour: uint32, accent: uint32, texel: uint32, light: uint32) -> uint
 def _paint(look: Appearance, material: int, pixel_m: float, light: float) -> _Paint:
     """Return a material's paint where one pixel covers this length of it."""
     texels_per_m = look.texels_per_m[uint64(material)]
-    level = _LEVEL[uint64(min(pixel_m * texels_per_m, 255.0))]
+    level = _LEVEL[uint64(min(abs(pixel_m) * texels_per_m, 255.0))]
     return _Paint(
         int32((look.pattern[uint64(material)] * LEVELS + level) * SIZE * SIZE),
         int32((SIZE >> level) - 1),
@@ -413,7 +413,7 @@ def render(
     solids = len(scene.heights_m)
 
     hits = _Hits(np.empty(width), np.empty(width), np.empty(width, np.int64))
-    walls = _Hits(np.full(width, 1 / FAR_M), hits.leave, np.zeros(width, np.int64))
+    walls = _Hits(np.full(width, 1 / FAR_M), np.empty(0), np.zeros(width, np.int64))
     furniture = np.empty(solids, np.int32)
     pieces = _survey(scene, view, lefts, hits, walls, np.zeros(solids, np.bool_), furniture)
 

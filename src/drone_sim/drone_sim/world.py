@@ -171,7 +171,8 @@ def world_files(path: Path) -> list[Path]:
 def _read(path: Path) -> "World | FloorPlan":
     if not path.is_file():
         raise TtqlError(
-            f"map: {path} is not a file. The shipped maps: {', '.join(SHIPPED_WORLDS)}."
+            f"map: {path} is not a file. The shipped maps: {', '.join(SHIPPED_WORLDS)}, "
+            "and generated:N."
         )
     if path.suffix.lower() in (".pgm", ".png", ".bmp"):
         raise TtqlError(f"map: {path} is an image. Give the YAML file that was saved with it.")

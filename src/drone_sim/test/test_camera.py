@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from drone_sim.settings import SHIPPED_WORLDS, SimulatorSettings
-from drone_sim.simulator import Simulator
+from drone_sim.simulator import Simulator, world_of
+from drone_sim.textures import PATTERNS, texture_pyramids
 from drone_sim.world import load_world
 from ttql_ros.vehicle import Pose
 
@@ -51,6 +52,44 @@ def test_depth_agrees_with_a_plain_ray_tracer(name, episode, z_m):
     simulator.place(simulator.pose._replace(z_m=z_m))
     expected_m = traced_depth_m(shipped_world(name), simulator.pose, 32, 18, 80)
     np.testing.assert_allclose(simulator.sense().depth_m, expected_m, rtol=1e-5)
+
+
+@pytest.mark.parametrize(("width", "height", "fov_deg"), [(67, 10, 150), (9, 40, 20)])
+def test_any_lens_sees_a_generated_building_as_the_ray_tracer_does(width, height, fov_deg):
+    settings = SimulatorSettings(
+        map="generated:3", camera_width=width, camera_height=height, fov_deg=fov_deg
+    )
+    simulator, world = Simulator(settings), world_of(settings)
+    for episode in range(12):
+        simulator.reset(0, episode)
+        expected_m = traced_depth_m(world, simulator.pose, width, height, fov_deg)
+        np.testing.assert_allclose(simulator.sense().depth_m, expected_m, rtol=1e-5)
+
+
+def test_colours_agree_with_a_plain_statement_of_the_shading(room):
+    colour, accent, size_m = np.array([200, 120, 30]), np.array([20, 90, 250]), 1.7
+    brick = {"pattern": "brick", "colour": colour.tolist(), "accent": accent.tolist()}
+    materials = {name: brick | {"size_m": size_m} for name in ("floor", "ceiling", "grey")}
+    simulator = room({"materials": materials}, camera_width=131, camera_height=90, fov_deg=90)
+    simulator.place(Pose(1.9, 0.37, 1.21, 0))
+    frame, focal_px = simulator.sense(), 131 / 2
+
+    depth_m = frame.depth_m.astype(float)
+    y_m = 0.37 + depth_m * (65 - np.arange(131)) / focal_px
+    z_m = 1.21 + depth_m * (44.5 - np.arange(90)[:, None]) / focal_px
+    wall = np.isclose(depth_m, 3.1)  # It faces -x, away from the light.
+    light = np.where(wall, (0.8 - 0.15) * np.where(z_m < 0.12, 0.55, 1), 1)[..., None]
+    texels_per_pixel = depth_m / focal_px * 128 / size_m * np.where(wall, 1.01**-0.5, 2)
+    level = np.log2(texels_per_pixel.clip(1)).astype(int)
+    u, v = (
+        np.floor(m * 128 / size_m).astype(int) % 128 >> level
+        for m in (np.where(wall, -y_m, 1.9 + depth_m), np.where(wall, z_m, y_m))
+    )
+    share = texture_pyramids()[PATTERNS.index("brick"), level, u, v, None] / 255
+    expected = light * (colour + share * (accent - colour))
+    assert 0.3 < wall.mean() < 0.8
+    # A ray that meets the very edge of a texel may fall either way.
+    assert (abs(frame.rgb - expected).max(axis=-1) > 2.5).mean() < 0.002
 
 
 @functools.cache
