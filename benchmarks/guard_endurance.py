@@ -5,11 +5,12 @@
 RUN is the trained policy's run folder. The settings are those of `ttql up drone`; `steps` is the
 length of each flight. Time is simulated, so it runs as fast as it can. The status is 1 if a flight
 touches anything, leaves the fence or the height band, is stopped by the guard, or makes less than a
-quarter of the commanded distance.
+quarter of the commanded distance. Two columns give the share of the time that it was held back.
 """
 
 import math
 import sys
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
@@ -21,8 +22,8 @@ from drone_sim.simulator import Simulator
 from flight_guard.guard import Guard, State, level_rotation
 from ttql_agent.jobs import JOBS
 from ttql_agent.jobs.job import job_settings
-from ttql_agent.runs.checkpoint import stored_policy
 from ttql_agent.runs.evaluation import random_policy
+from ttql_agent.runs.stored_policy import stored_policy
 from ttql_agent.settings.drone import DroneSettings
 from ttql_agent.settings.layers import parse_assignments
 from ttql_agent.task.actions import action_velocity
@@ -74,10 +75,9 @@ def fly(name: str, settings: DroneSettings) -> bool:
         pilot = wall_grazer(simulator, settings)
     else:
         assert settings.policy
-        trained = name == "trained"
-        policy = (
-            stored_policy(settings.policy, settings) if trained else random_policy(settings.seed)
-        )
+        policy = random_policy(settings.seed)
+        if name == "trained":
+            policy = stored_policy(settings.policy, settings).best_action
 
         def pilot(frame: Frame) -> int:
             return policy(prepare_frame(frame.rgb, settings))
@@ -96,6 +96,7 @@ def fly(name: str, settings: DroneSettings) -> bool:
     if refusal := guard.enable(0):
         raise SystemExit(refusal)
     tick, contacts, farthest_m, heights_m = 0, 0, 0.0, [start.z_m, start.z_m]
+    held: Counter[str | None] = Counter()
     for step in range(settings.steps):
         velocity = action_velocity(pilot(frame), settings, settings.seed, 0, step)
         for _ in range(round(settings.period_s / TICK_S)):
@@ -105,6 +106,7 @@ def fly(name: str, settings: DroneSettings) -> bool:
             locate(tick * TICK_S)
             frame = sense(tick * TICK_S) if tick % TICKS_A_PICTURE == 0 else frame
             contacts += simulator.collided
+            held[guard.restraint] += 1
             farthest_m = max(farthest_m, math.dist(simulator.pose[:2], start[:2]))
             heights_m = [
                 min(heights_m[0], simulator.pose.z_m),
@@ -113,7 +115,8 @@ def fly(name: str, settings: DroneSettings) -> bool:
     share = frame.distance_m / (settings.steps * settings.step_m)
     print(
         f"{Path(settings.map).stem:8} {name:13} {contacts:8} {farthest_m:8.2f} m "
-        f"{heights_m[0]:5.2f} to {heights_m[1]:.2f} m {share:6.0%}  {guard.reason}",
+        f"{heights_m[0]:5.2f} to {heights_m[1]:.2f} m {share:6.0%} "
+        f"{held['fence'] / tick:9.0%} {held['obstacles'] / tick:12.0%}  {guard.reason}",
         flush=True,
     )
     low_m, high_m = settings.band_m
@@ -123,7 +126,10 @@ def fly(name: str, settings: DroneSettings) -> bool:
 
 def main() -> int:
     given = {**DEFAULTS, "policy": sys.argv[1], **parse_assignments(sys.argv[2:])}
-    print("map      policy        contacts   farthest        height  flown  guard")
+    print(
+        "map      policy        contacts   farthest         height  flown  at fence  at obstacle"
+        "  guard"
+    )
     safe = [
         fly(name, job_settings(JOBS["drone"], given | {"map": world}))
         for world in ([given["map"]] if "map" in given else SHIPPED_WORLDS)

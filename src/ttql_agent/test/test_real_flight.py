@@ -16,7 +16,7 @@ from ttql_ros.errors import TtqlError
 from ttql_ros.lens import Lens
 
 POLICY = Path(__file__).parent / "data" / "drone_run_format_1"
-LIVE = LiveSettings(image_topic="image")
+LIVE = LiveSettings(image_topic="image", camera_width=128, camera_height=72, fov_deg=80)
 
 
 def settings_of(**given):
@@ -126,4 +126,6 @@ def test_no_policy_gets_a_sluggish_drone_past_the_guard():
     settings = ("map:=complex", "steps:=120", "fence_m:=5", "turn_away:=true")
     subprocess.run([sys.executable, script, POLICY, *settings], check=True)
     unguarded = [sys.executable, script, POLICY, *settings[:2], "unguarded:=obstacles"]
-    assert subprocess.run(unguarded, check=False).returncode == 1
+    flown = subprocess.run(unguarded, capture_output=True, text=True, check=False)
+    contacts = [int(row.split()[2]) for row in flown.stdout.splitlines()[1:]]
+    assert (flown.returncode, len(contacts), any(contacts)) == (1, 3, True)

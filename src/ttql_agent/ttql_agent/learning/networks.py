@@ -151,7 +151,10 @@ def quick_advantages(network: QNetwork) -> Callable[[NDArray[np.uint8]], NDArray
     """
     stream = network.advantage
     *hidden, output = (
-        (layer.get_parameter("weight").detach().numpy().T, layer.get_parameter("bias").detach().numpy())
+        (
+            layer.get_parameter("weight").detach().numpy().T,
+            layer.get_parameter("bias").detach().numpy(),
+        )
         for layer in (*network.strips, *network.shared, *stream.hidden, stream.output)
     )
     spread = network.spread.numpy()
