@@ -115,7 +115,7 @@ def to_depth_m(
         return pixels[stride // 2 :: stride, stride // 2 :: stride]
 
     compressed = isinstance(image, CompressedImage)
-    encoding = image.format.split(";")[0] if compressed else image.encoding
+    encoding = image.format.split(";")[0] if isinstance(image, CompressedImage) else image.encoding
     if encoding == "32FC1" and not compressed:
         return thinned(_pixels(image, "f4", 1)[:, :, 0]).astype(np.float32, copy=False)
     if encoding not in ("16UC1", "mono16"):

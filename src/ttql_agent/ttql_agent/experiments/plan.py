@@ -147,7 +147,7 @@ class _Planner:
 
 
 def _refuse_real_flights(chosen: Mapping[str, Any]) -> None:
-    backend = str(chosen.get("backend", SIMULATORS[0])).strip().lower()
+    backend = str(chosen.get("backend", "builtin")).strip().lower()
     if backend not in SIMULATORS:
         raise TtqlError(
             f"backend is {backend}, but a sweep never commands a real drone. "
