@@ -338,7 +338,8 @@ def test_training_in_rehearsal_waits_for_the_operator_between_episodes(field, re
     assert min(flown_m.values()) > 0.5
 
 
-def test_the_doctor_reports_a_driver_and_what_is_wrong_with_it(field):
+@pytest.mark.realtime  # A driver that is kept waiting looks as if it dropped pictures.
+def test_the_doctor_reports_a_sound_driver(field):
     field.mock("mavros")
     status, output = finish(field, field.ttql("doctor", **PATIENT))
     assert status == 0, output
@@ -349,6 +350,10 @@ def test_the_doctor_reports_a_driver_and_what_is_wrong_with_it(field):
         "LOCAL_NED",
     ):
         assert fact in output
+
+
+def test_the_doctor_says_what_is_wrong_with_a_driver(field):
+    field.mock("mavros")
     wrong = {"depth_topic": "/depth", "policy": None, "mode": None, "fov_deg": 120}
     status, output = finish(field, field.ttql("doctor", **PATIENT, **wrong))
     assert status == 1
