@@ -1,12 +1,14 @@
 """What every package's tests share: isolation from the user's ROS and cache, and real processes."""
 
 import csv
+import fcntl
 import importlib.util
 import json
 import os
 import subprocess
 import time
 import uuid
+from pathlib import Path
 
 import psutil
 import pytest
@@ -18,8 +20,12 @@ settings.load_profile("ttql")
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "ros: needs rclpy and the built ttql_msgs")
-    # Nodes keep to loopback by themselves. These ids are clear of the usual low ones.
-    os.environ["ROS_DOMAIN_ID"] = str(70 + os.getpid() % 30)
+    config.addinivalue_line("markers", "realtime: asserts deadlines, so it runs with no other test")
+    # Nodes keep to loopback by themselves. These ids are clear of the usual low ones, and each
+    # worker has its own, since mock drivers use the real ones' absolute topics.
+    worker = os.environ.get("PYTEST_XDIST_WORKER")
+    first = os.getppid() + int(worker.removeprefix("gw")) if worker else os.getpid()
+    os.environ["ROS_DOMAIN_ID"] = str(70 + first % 30)
     os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 
 
@@ -32,6 +38,23 @@ def pytest_runtest_setup(item):
 def _private_folders(tmp_path_factory):
     os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["ROS_LOG_DIR"] = str(tmp_path_factory.mktemp("ros_log"))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """Share the computer among the workers, except during a `realtime` test."""
+    folder = Path(item.config.getoption("basetemp") or ".").parent
+    if not hasattr(item.config, "workerinput"):
+        return (yield)
+    with (folder / "computer.lock").open("w") as computer:
+        with (folder / "queue.lock").open("w") as queue:
+            fcntl.flock(queue, fcntl.LOCK_EX)
+            alone = item.get_closest_marker("realtime")
+            fcntl.flock(computer, fcntl.LOCK_EX if alone else fcntl.LOCK_SH)
+        try:
+            return (yield)
+        finally:  # Explicitly, since a forked child may still hold the file.
+            fcntl.flock(computer, fcntl.LOCK_UN)
 
 
 @pytest.fixture(autouse=True)

@@ -13,8 +13,8 @@ GENERATED = "generated"
 
 class SimulatorSettings(VehicleSettings):
     map: str = Field("techno", min_length=1)
-    """The building: techno, pyramid, complex, a world file or a floor plan; generated:N, the
-    generator's Nth; or generated, another of the generator's in each episode."""
+    """The building: techno, pyramid, complex, warehouse, gallery, garage, a world file or a floor
+    plan; generated:N, the generator's Nth; or generated, another of those in each episode."""
     randomise: bool = False
     """Redraw colours, patterns and light at each episode."""
     drone_radius_m: float = Field(0.2, ge=0.05, le=1)

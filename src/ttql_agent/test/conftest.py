@@ -8,7 +8,6 @@ from ttql_ros.stopping import STOPPING_SIGNALS
 # Long enough for updates, a refreshed lagged network and a replay that wraps round.
 BRIEF = {
     "steps": 400,
-    "source_steps": 300,
     "warmup_steps": 50,
     "lagged_period": 100,
     "replay_size": 300,
@@ -40,7 +39,7 @@ def call_ttql():
 
 @pytest.fixture(scope="session")
 def drone_run(call_ttql, brief, tmp_path_factory):
-    """The folder of a finished in-process run. Its stock source is then in the cache."""
+    """The folder of a finished in-process run."""
     out = tmp_path_factory.mktemp("drone") / "run"
     assert call_ttql("train", "drone", *brief(seed=3, out=out)) == 0
     return out

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from drone_sim.world import world_files
 from ttql_agent.runs.folder import CHECKPOINT
 
 # The settings that may name a file. Validation has made each such name absolute.
@@ -28,7 +29,7 @@ def input_files(kind: str, values: Mapping[str, Any]) -> dict[str, tuple[Path, .
 
 @functools.cache  # Every seed asks, and a large world is slow to read.
 def _world_files(path: Path) -> tuple[Path, ...]:
-    return (path,)
+    return tuple(world_files(path))
 
 
 def fingerprint(paths: Iterable[Path]) -> str:
