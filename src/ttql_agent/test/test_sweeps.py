@@ -5,11 +5,11 @@ import sys
 import threading
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 import yaml
 
-from drone_sim.settings import SHIPPED_WORLDS
 from ttql_agent.experiments.parcel import Reply, unpack
 from ttql_agent.experiments.plan import plan_sweep
 from ttql_agent.experiments.schedule import run_all
@@ -233,8 +233,13 @@ def test_cluster_needs_no_shared_disk_and_gives_the_same_episodes(
 
     monkeypatch.setattr(cluster, "pack", pack_and_hide)
     monkeypatch.setattr(cluster, "unpack", reveal_and_unpack)
-    here.mkdir()
-    (room := here / "room.yaml").write_bytes(SHIPPED_WORLDS["complex"].read_bytes())
+    (here / "images").mkdir(parents=True)
+    cells = np.pad(np.full((60, 60), 254, np.uint8), 2)
+    (here / "images/room.pgm").write_bytes(b"P5 64 64 255\n" + cells.tobytes())
+    (room := here / "room.yaml").write_text(
+        f"image: {here}/images/room.pgm\nresolution: 0.1\norigin: [0, 0, 0]\nnegate: 0\n"
+        "occupied_thresh: 0.65\nfree_thresh: 0.196"
+    )
     settings = brief(steps=120, map=room, evaluation_flights=1, seed=4)
     write({"TTQL": {"source": "room"}}, "drone", sources={"room": {"evaluation_flights": 0}})
     with distributed.LocalCluster(

@@ -28,7 +28,9 @@ def input_files(kind: str, values: Mapping[str, Any]) -> dict[str, tuple[Path, .
 
 @functools.cache  # Every seed asks, and a large world is slow to read.
 def _world_files(path: Path) -> tuple[Path, ...]:
-    return (path,)
+    from drone_sim.world import world_files
+
+    return tuple(world_files(path))
 
 
 def fingerprint(paths: Iterable[Path]) -> str:
