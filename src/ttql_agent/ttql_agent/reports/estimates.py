@@ -125,6 +125,8 @@ def _row(label: str, own: Seeds, baseline: Seeds, measures: Measures) -> Row:
         if not (values := {key: each[name] for key, each in own.items() if name in each}):
             continue
         row.means[name] = estimate(list(values.values()))
+        if name == "reached_percent":  # A count of runs, which Student's interval doesn't suit.
+            row.means[name] = Estimate(row.means[name].mean, None)
         shared = [key for key in values if compared and name in baseline.get(key, {})]
         if found := ratio([values[key] for key in shared], [baseline[key][name] for key in shared]):
             row.ratios[name] = found
