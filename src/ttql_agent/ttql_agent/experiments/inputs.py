@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from drone_sim.world import world_files
 from ttql_agent.runs.folder import CHECKPOINT
 
 # The settings that may name a file. Validation has made each such name absolute.
@@ -29,6 +28,8 @@ def input_files(kind: str, values: Mapping[str, Any]) -> dict[str, tuple[Path, .
 
 @functools.cache  # Every seed asks, and a large world is slow to read.
 def _world_files(path: Path) -> tuple[Path, ...]:
+    from drone_sim.world import world_files
+
     return tuple(world_files(path))
 
 
