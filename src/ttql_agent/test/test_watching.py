@@ -97,7 +97,7 @@ class Viewer:
         self.subscriptions.append(node.create_subscription(kind, topic, messages.append, qos))
         return messages
 
-    def open_views(self, job, unused_figure):
+    def open_views(self, job, unused_figure=None):
         """Wait for a message on every topic, except a figure that this run's transfer lacks."""
         lists = [(topic, self.listen(kind, topic, qos)) for kind, topic, qos in view_topics(job)]
         self.until(lambda: all(messages or topic == unused_figure for topic, messages in lists))
@@ -148,8 +148,9 @@ def test_a_drone_run_feeds_its_views_and_learns_the_same_when_watched_paused_and
     viewer, drone_run, brief, call_ttql, read_run
 ):
     given = parse_assignments(brief(steps=10**6, map="hall.yaml", source=drone_run))
+    given["transfer"] = "ttql+rate"
     viewer.start("drone", **given)
-    viewer.open_views("drone", unused_figure="monitor/tau")
+    viewer.open_views("drone")
     heard = viewer.heard
     viewer.until(lambda: heard["monitor/crashes"][-1].points)
     viewer.until(lambda: has_colour(heard["monitor/overlay"][-1], WINDOW))

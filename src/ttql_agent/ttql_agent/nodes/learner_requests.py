@@ -1,4 +1,4 @@
-"""`ttql pause`, `ttql resume` and `ttql save`, for a computer that has no `ros2` command."""
+"""Calling the learner's services, for a computer that has no `ros2` command."""
 
 import os
 import time
