@@ -15,7 +15,6 @@ from ttql_agent.drawing.overlay import CHOSEN, WINDOW, Moment, Overlay
 from ttql_agent.task.settings import OutcomeSettings
 from ttql_ros.vehicle import Pose
 
-POLICY = Path(__file__).parent / "data" / "drone_run_format_1"
 NOWHERE, NO_POINTS = Building([], {}), np.empty((0, 3))
 
 
@@ -70,8 +69,8 @@ def test_the_floor_plan_has_x_to_the_right_and_y_up():
     assert (picture[top] == DRONE).all(axis=1).sum() <= 3  # Its tip.
 
 
-def test_a_video_has_each_step_and_changes_no_flight(call_ttql, read_run):
-    flights = ("evaluate", POLICY, "episodes:=2", "episode_steps:=6")
+def test_a_video_has_each_step_and_changes_no_flight(call_ttql, drone_run, read_run):
+    flights = ("evaluate", drone_run, "episodes:=2", "episode_steps:=6")
     assert call_ttql(*flights, "out:=plain") == 0
     assert call_ttql(*flights, "out:=filmed é", "video:=filmed é/a flight.MP4") == 0
     summary, rows = read_run(Path("filmed é"))

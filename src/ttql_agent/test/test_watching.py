@@ -39,7 +39,6 @@ from ttql_ros.images import to_rgb
 from ttql_ros.node import open_node
 from ttql_ros.stopping import StopRequest
 
-POLICY = Path(__file__).parent / "data" / "drone_run_format_1"
 HALL = """
 start: {at_m: [0, 0]}
 materials: {floor: {colour: [90, 90, 90]}, ceiling: {colour: [220, 220, 220]}}
@@ -214,9 +213,9 @@ def test_arrows_show_every_best_action_and_nothing_where_all_are_as_good():
     assert np.allclose(tips, [(1.5, 1.8), (1.2, 1.5)])
 
 
-def test_a_pause_stops_the_drone_and_only_the_operator_moves_it_again(viewer):
+def test_a_pause_stops_the_drone_and_only_the_operator_moves_it_again(viewer, drone_run):
     # With so long a deadline, nothing but the pause can have stopped the drone.
-    flight = {"mode": "fly", "policy": POLICY, "map": "hall.yaml", "starts": "fixed"}
+    flight = {"mode": "fly", "policy": drone_run, "map": "hall.yaml", "starts": "fixed"}
     viewer.start("drone", **flight, rehearsal=True, stale_s=10, step_timeout_s=120)
     commands = viewer.listen(TwistStamped, "driver/cmd_vel", 1)
     overlays = viewer.listen(Image, "monitor/overlay", 1)

@@ -32,7 +32,7 @@ def draw_flights(path: Path, place: str, buildings: Buildings, tracks: Sequence[
     for number, group in enumerate(groups, 1):
         axes = figure.add_subplot(math.ceil(len(groups) / columns), columns, number)
         _draw_group(axes, buildings.of(group[0].seed, group[0].episode), group)
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2)
+    axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
     save_figure(figure, path)
 
 
