@@ -39,7 +39,6 @@ from ttql_ros.images import to_rgb
 from ttql_ros.node import open_node
 from ttql_ros.stopping import StopRequest
 
-POLICY = Path(__file__).parent / "data" / "drone_run_format_1"
 HALL = """
 start: {at_m: [0, 0]}
 materials: {floor: {colour: [90, 90, 90]}, ceiling: {colour: [220, 220, 220]}}
@@ -97,7 +96,7 @@ class Viewer:
         self.subscriptions.append(node.create_subscription(kind, topic, messages.append, qos))
         return messages
 
-    def open_views(self, job, unused_figure):
+    def open_views(self, job, unused_figure=None):
         """Wait for a message on every topic, except a figure that this run's transfer lacks."""
         lists = [(topic, self.listen(kind, topic, qos)) for kind, topic, qos in view_topics(job)]
         self.until(lambda: all(messages or topic == unused_figure for topic, messages in lists))
@@ -148,8 +147,9 @@ def test_a_drone_run_feeds_its_views_and_learns_the_same_when_watched_paused_and
     viewer, drone_run, brief, call_ttql, read_run
 ):
     given = parse_assignments(brief(steps=10**6, map="hall.yaml", source=drone_run))
+    given["transfer"] = "ttql+rate"
     viewer.start("drone", **given)
-    viewer.open_views("drone", unused_figure="monitor/tau")
+    viewer.open_views("drone")
     heard = viewer.heard
     viewer.until(lambda: heard["monitor/crashes"][-1].points)
     viewer.until(lambda: has_colour(heard["monitor/overlay"][-1], WINDOW))
@@ -213,9 +213,9 @@ def test_arrows_show_every_best_action_and_nothing_where_all_are_as_good():
     assert np.allclose(tips, [(1.5, 1.8), (1.2, 1.5)])
 
 
-def test_a_pause_stops_the_drone_and_only_the_operator_moves_it_again(viewer):
+def test_a_pause_stops_the_drone_and_only_the_operator_moves_it_again(viewer, drone_run):
     # With so long a deadline, nothing but the pause can have stopped the drone.
-    flight = {"mode": "fly", "policy": POLICY, "map": "hall.yaml", "starts": "fixed"}
+    flight = {"mode": "fly", "policy": drone_run, "map": "hall.yaml", "starts": "fixed"}
     viewer.start("drone", **flight, rehearsal=True, stale_s=10, step_timeout_s=120)
     commands = viewer.listen(TwistStamped, "driver/cmd_vel", 1)
     overlays = viewer.listen(Image, "monitor/overlay", 1)
