@@ -39,7 +39,7 @@ class _TextLoader(yaml.BaseLoader):
         self._extents: dict[yaml.Node, _Extent] = {}
         self._depth = self._repeated = 0
 
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node:
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node:
         """Bound the nesting and the aliases, since whoever reads the result walks all of it."""
         event = self.peek_event()
         self._depth += 1
