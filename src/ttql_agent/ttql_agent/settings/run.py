@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, field_validator
 
+from ttql_agent.learning.settings import DeepSettings
 from ttql_ros.discovery import DEFAULT_NAMESPACE, Discovery, RosName
 from ttql_ros.settings import Section
 
@@ -25,6 +26,13 @@ class TrainingSettings(RunSettings):
     """Steps between checkpoints. One is also written when the run ends or is stopped."""
 
 
+class DeepRunSettings(DeepSettings, TrainingSettings):
+    steps: int = Field(ge=1, le=1_000_000_000)
+    """Length of the run."""
+    episodes: int | None = Field(None, ge=1)
+    """End the run sooner, after this many episodes."""
+
+
 class ReachSettings(Section):
     namespace: RosName = DEFAULT_NAMESPACE
     """The nodes' namespace. The default keeps a simulation off a robot's /cmd_vel."""
@@ -40,6 +48,8 @@ class ReachSettings(Section):
 class GraphSettings(ReachSettings):
     step_timeout_s: float = Field(30.0, gt=0, le=86_400)
     """How long the learner waits for the other nodes, at the start and for each step."""
+    rviz: bool = False
+    """Open rviz with the job's view. It needs a sourced ROS 2 installation."""
 
     @property
     def patience_s(self) -> float:
