@@ -10,6 +10,8 @@ from airsim_bridge.settings import StandinSettings
 from ttql_agent.settings.drone import DroneSettings, EvaluationSettings
 from ttql_agent.settings.gridworld import GridworldSettings
 from ttql_agent.settings.manual import Entry, entries
+from ttql_agent.settings.report import ReportOptions
+from ttql_agent.settings.sweep import SweepOptions
 from ttql_ros.settings import Section
 from ttql_ros.yaml_file import MAX_BYTES, MAX_DEPTH
 
@@ -48,6 +50,8 @@ SECTIONS: list[tuple[str, type[Section], type[Section] | None]] = [
     ("The drone", DroneSettings, None),
     ("`ttql evaluate`", EvaluationSettings, DroneSettings),
     ("The gridworld", GridworldSettings, None),
+    ("`ttql sweep`", SweepOptions, None),
+    ("`ttql report`", ReportOptions, SweepOptions),
     ("`ttql airsim-standin`", StandinSettings, None),
 ]
 
@@ -61,10 +65,11 @@ def row(name: str, entry: Entry) -> str:
 def section(title: str, model: type[Section], like: type[Section] | None) -> str:
     own, earlier = entries(model), entries(like) if like else {}
     shared = [name for name, entry in own.items() if earlier.get(name) == entry]
-    lines = [f"## {title}", "", "| Setting | Default | Values | Meaning |", "|---|---|---|---|"]
-    lines += [row(name, entry) for name, entry in own.items() if name not in shared]
+    lines = [f"## {title}"]
+    if rows := [row(name, entry) for name, entry in own.items() if name not in shared]:
+        lines += ["", "| Setting | Default | Values | Meaning |", "|---|---|---|---|", *rows]
     if shared:
-        lines += ["", f"It also takes these, as above: {', '.join(f'`{n}`' for n in shared)}."]
+        lines += ["", f"It takes these as above: {', '.join(f'`{name}`' for name in shared)}."]
     return "\n".join(lines) + "\n"
 
 
