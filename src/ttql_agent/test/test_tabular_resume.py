@@ -221,7 +221,8 @@ def test_graph_killed_at_a_random_moment_goes_on_over_ros(spawn, namespace, wait
 def test_full_disk_keeps_the_previous_checkpoint(watch):
     folder = stopped(checkpoint_every=1)
     before = (folder / CHECKPOINT).read_bytes()
-    (folder / f".{CHECKPOINT}.draft").symlink_to("/dev/full")
+    (drafts := folder / f".{CHECKPOINT}.draft").mkdir()
+    (drafts / CHECKPOINT).symlink_to("/dev/full")
     with pytest.raises(TtqlError, match=r"No space left.*resume:="):
         run(watch=watch, resume=folder)
     assert (folder / CHECKPOINT).read_bytes() == before
