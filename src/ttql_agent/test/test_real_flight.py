@@ -16,7 +16,7 @@ from ttql_ros.errors import TtqlError
 from ttql_ros.lens import Lens
 
 POLICY = Path(__file__).parent / "data" / "drone_run_format_1"
-LIVE = LiveSettings(image_topic="image")
+LIVE = LiveSettings(image_topic="image", camera_width=128, camera_height=72, fov_deg=80)
 
 
 def settings_of(**given):
@@ -63,6 +63,20 @@ def test_a_real_drone_gets_careful_defaults_whatever_the_preset():
     settings = settings_of(backend="MAVROS", mode="train", preset="paper")
     assert (settings.speed_m_s, settings.init, settings.epsilon_start) == (0.5, "source", 0.05)
     assert (settings.discovery, settings_of(rehearsal=True).discovery) == ("subnet", "localhost")
+
+
+def test_a_simulators_stored_settings_never_reach_a_real_drone():
+    stored = (POLICY / "settings.yaml").read_text()
+    Path("edited.yaml").write_text(stored.replace("backend: builtin", "backend: mavros"))
+    for given in (
+        {"params_file": POLICY / "settings.yaml", "backend": "mavros"},
+        {"params_file": POLICY / "settings.yaml", "backend": "mavros", "mode": "train"},
+        {"params_file": "edited.yaml"},
+    ):
+        with pytest.raises(TtqlError, match="holds a simulator's settings"):
+            settings_of(**given, evaluation_flights=0)
+    Path("own.yaml").write_text("backend: mavros\nmode: train\nfence_m: 3\n")
+    assert settings_of(params_file="own.yaml").speed_m_s == 0.5
 
 
 def test_a_policy_brings_its_own_camera_and_flies_without_noise():
@@ -112,4 +126,6 @@ def test_no_policy_gets_a_sluggish_drone_past_the_guard():
     settings = ("map:=complex", "steps:=120", "fence_m:=5", "turn_away:=true")
     subprocess.run([sys.executable, script, POLICY, *settings], check=True)
     unguarded = [sys.executable, script, POLICY, *settings[:2], "unguarded:=obstacles"]
-    assert subprocess.run(unguarded, check=False).returncode == 1
+    flown = subprocess.run(unguarded, capture_output=True, text=True, check=False)
+    contacts = [int(row.split()[2]) for row in flown.stdout.splitlines()[1:]]
+    assert (flown.returncode, len(contacts), any(contacts)) == (1, 3, True)
