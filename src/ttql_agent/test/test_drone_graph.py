@@ -33,7 +33,7 @@ from ttql_ros.errors import TtqlError
 from ttql_ros.node import LOCK_STEP_QOS, open_node
 from ttql_ros.stopping import StopRequest
 
-NODES = {"drone_sim", "depth_reward", "velocity_commander", "learner"}
+NODES = {"drone_sim", "depth_reward", "velocity_commander", "learner", "monitor"}
 JOB = JOBS["drone"]
 SETTINGS = resolve(DroneSettings, {"randomise": True, "episode_steps": 12})
 
@@ -210,7 +210,7 @@ def test_an_optional_node_gets_its_arguments_and_may_fail(capfd, wait_until):
 
 def test_ctrl_c_stops_every_node_and_saves_the_run(flying, read_run):
     process, nodes = flying()
-    assert set(nodes) == NODES
+    assert set(nodes) - {"pose_tf"} == NODES
     os.killpg(process.pid, signal.SIGINT)  # As a terminal does.
     status, output = finish(process)
     assert (status, running(nodes)) == (130, [])
@@ -251,7 +251,7 @@ def test_a_run_keeps_to_loopback_and_to_itself_and_ends_with_its_supervisor(
         wait_until(lambda: host.node.count_publishers("action"))
         with pytest.raises(TtqlError, match="already has a learner"):
             RosEnv(host, *JOB.spaces(SETTINGS))
-    assert set(running(nodes)) == NODES
+    assert set(running(nodes)) - {"pose_tf"} == NODES
     assert all(path.exists() for path in segments)  # Only dead nodes' memory is removed.
 
     process.kill()

@@ -10,9 +10,11 @@ from ttql_agent.commands.parser import Parser
 from ttql_agent.graph import Graph, describe_graph
 from ttql_agent.jobs import JOBS
 from ttql_agent.jobs.job import job_settings
+from ttql_agent.monitor.graph import watching_nodes
 from ttql_agent.settings.layers import parse_assignments
 from ttql_agent.settings.manual import describe_settings
 from ttql_ros.discovery import claimed_name
+from ttql_ros.errors import TtqlError
 from ttql_ros.stopping import StopRequest
 
 
@@ -29,7 +31,10 @@ def up(parser: Parser, argv: Sequence[str], stop: StopRequest) -> int:
 def train(parser: Parser, argv: Sequence[str], stop: StopRequest) -> int:
     _add_jobs(parser)
     arguments = parser.parse_args(argv)
-    JOBS[arguments.job].run(_checked_settings(arguments), stop)
+    settings = _checked_settings(arguments)
+    if settings.rviz and not settings.resume:
+        raise TtqlError("rviz:=true needs the ROS 2 nodes: use `ttql up`.")
+    JOBS[arguments.job].run(settings, stop)
     return 0
 
 
@@ -64,4 +69,5 @@ def _checked_settings(arguments: argparse.Namespace) -> Any:
 def _checked_graph(arguments: argparse.Namespace) -> Graph:
     settings = _checked_settings(arguments)
     with claimed_name(settings.namespace, "learner"):
-        return describe_graph(arguments.job, settings, JOBS[arguments.job].task_nodes(settings))
+        nodes = JOBS[arguments.job].task_nodes(settings) + watching_nodes(arguments.job, settings)
+        return describe_graph(arguments.job, settings, nodes)

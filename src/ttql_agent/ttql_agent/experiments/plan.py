@@ -14,7 +14,8 @@ from ttql_agent.experiments.inputs import fingerprint, input_files
 from ttql_agent.experiments.manifest import Entry, Manifest
 from ttql_agent.jobs import JOBS
 from ttql_agent.jobs.job import job_settings
-from ttql_agent.runs.source import shared_with_source
+from ttql_agent.runs.folder import CHECKPOINT
+from ttql_agent.runs.source import SHIPPED, shared_with_source
 from ttql_agent.settings.drone import STOCK, DroneSettings
 from ttql_agent.settings.layers import CONFIG, chosen_values
 from ttql_agent.settings.real_flight import SIMULATORS
@@ -165,9 +166,7 @@ def _check_fits(source: Run, settings: DroneSettings) -> None:
 
 
 def _stock_files(preset: str) -> tuple[Path, ...]:
-    folder = CONFIG / "sources"
-    found = [*folder.glob(f"{preset}*"), *folder.glob(f"{preset}*/*")]
-    return tuple(sorted(path for path in found if path.is_file()))
+    return CONFIG / "sources" / f"{preset}.yaml", SHIPPED / CHECKPOINT
 
 
 def _place_names(conditions: list[Any]) -> list[str]:

@@ -77,10 +77,10 @@ class DroneJob:
             if settings.mode == "train":
                 from ttql_agent.runs.drone_run import run_drone
 
-                return run_drone(settings, stop, env)
+                return run_drone(settings, stop, env, watch)
             from ttql_agent.runs.policy_run import run_policy
 
-            return run_policy(settings, stop, env)
+            return run_policy(settings, stop, env, watch)
 
 
 def _vehicle_node(settings: DroneSettings) -> NodeSpec:

@@ -109,12 +109,12 @@ class DeepAgent:
         self, action: int, reward: float, terminated: bool, next_observation: NDArray[np.uint8]
     ) -> None:
         settings, totals = self._settings, self.totals
-        reward -= settings.crash_penalty * terminated
+        crashed = terminated and reward < 0
+        reward = min(reward, settings.reward_cap or math.inf) - settings.crash_penalty * crashed
         self.replay.add(action, reward, terminated, self.main.network.frame_of(next_observation))
         totals.steps += 1
         totals.exploration += self.exploration.level
         totals.tau += self.tau
-        crashed = terminated and reward < 0
         self._sigma = next_sigma(self._sigma, not crashed, settings.d1, settings.d2, -1.0, 1.0)
         if totals.steps > settings.warmup_steps and totals.steps % settings.train_interval == 0:
             size, gamma, steps = settings.batch_size, settings.gamma, settings.return_steps

@@ -90,7 +90,7 @@ class Replay:
         left = self._has_transition[ahead]
         left[:, 1:] &= ~terminal[:, :-1]
         left = np.logical_and.accumulate(left, axis=1)
-        taken, powers = left.sum(axis=1), gamma ** np.arange(steps + 1, dtype=np.float32)
+        taken, powers = left.sum(axis=1), (gamma ** np.arange(steps + 1)).astype(np.float32)
         return Batch(
             states=slots,
             actions=self._actions[slots],

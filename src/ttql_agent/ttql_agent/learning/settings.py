@@ -56,6 +56,8 @@ class DeepSettings(ExplorationSettings, ComputeSettings):
     """How steeply τ follows σ."""
     trusted_rate_share: float = Field(1.0, gt=0, le=1)
     """While τ is 1, the source's weights learn at this share of learning_rate."""
+    reward_cap: float | None = Field(None, gt=0)
+    """The learner takes a greater reward as this, so that no long view is worth a risk."""
     crash_penalty: float = Field(0.0, ge=0)
     """Taken from a crash's reward."""
     double: bool = False

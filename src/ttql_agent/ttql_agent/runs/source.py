@@ -15,13 +15,15 @@ from ttql_ros.errors import TtqlError
 from ttql_ros.settings import Section
 from ttql_ros.yaml_file import read_yaml
 
+SHIPPED = (CONFIG / "stock").resolve()
+
 _INPUT = ("frame_width", "frame_height")
 # With another of these, a picture or an action means something else to the network.
 _MEANING = ("framing", "fov_deg", "step_m", "turn_step_deg", "climb_step_deg")
 # A crop's field of view depends on the size of the picture too.
 _CAMERA = ("camera_width", "camera_height")
 # The gate compares Bellman errors, so both functions must value the same rewards alike.
-_VALUE = ("gamma", "depth_cap_m", "crash_penalty")
+_VALUE = ("gamma", "depth_cap_m", "crash_penalty", "reward_cap")
 # What a policy must be flown with.
 POLICY_VIEW = (*_INPUT, *_MEANING, *_CAMERA)
 
@@ -44,12 +46,10 @@ def shared_with_source(settings: DroneSettings) -> list[str]:
 
 def shipped_source(settings: DroneSettings) -> Path | None:
     """Return the stock source that ships, if it fits and no other has been asked for."""
-    folder = (CONFIG / "sources" / settings.preset).resolve()
-    if settings.source_steps or settings.source_seed or not folder.is_dir():
-        return None
-    with suppress(TtqlError):
-        check_source(folder, settings)
-        return folder
+    if not (settings.source_steps or settings.source_seed):
+        with suppress(TtqlError):
+            check_source(SHIPPED, settings)
+            return SHIPPED
     return None
 
 
