@@ -10,7 +10,10 @@ threads: 1
 gamma: 0.95
 learning_rate: 5e-4
 final_rate_share: 0.05
-return_steps: 4
+return_steps: 5
+double: true
+reward_cap: 0.25
+crash_penalty: 3
 mirror: true
 batch_size: 64
 train_interval: 8
