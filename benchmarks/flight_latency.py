@@ -1,6 +1,6 @@
 """Time from a 640 × 480 picture's publication to the guard's command, through `ttql up`.
 
-./run python benchmarks/flight_latency.py RUN [STEPS]
+./run python benchmarks/flight_latency.py [RUN [STEPS]]
 
 This process is the camera (colour and 16-bit depth at 30 Hz) and the driver, on loopback.
 """
@@ -25,6 +25,7 @@ from ttql_msgs.msg import Step
 from drone_sim.settings import SimulatorSettings
 from drone_sim.simulator import Simulator
 from ttql_agent.graph import picture_environment
+from ttql_agent.runs.source import SHIPPED
 from ttql_ros.images import colour_message
 from ttql_ros.lockstep import to_nanoseconds, to_stamp
 from ttql_ros.node import Host, open_node
@@ -82,7 +83,7 @@ def fly(
 
 
 def main() -> int:
-    policy, count = sys.argv[1], int(sys.argv[2]) if len(sys.argv) > 2 else 500
+    policy, count = [*sys.argv, SHIPPED][1], int(sys.argv[2]) if len(sys.argv) > 2 else 500
     namespace = f"latency_{os.getpid()}"
     with tempfile.TemporaryDirectory() as out:
         settings = [

@@ -9,6 +9,7 @@ from pathlib import Path
 from airsim_bridge.settings import StandinSettings
 from ttql_agent.settings.drone import DroneSettings, EvaluationSettings
 from ttql_agent.settings.gridworld import GridworldSettings
+from ttql_agent.settings.gym import DeepGymSettings, TabularGymSettings
 from ttql_agent.settings.manual import Entry, entries
 from ttql_agent.settings.report import ReportOptions
 from ttql_agent.settings.sweep import SweepOptions
@@ -50,6 +51,8 @@ SECTIONS: list[tuple[str, type[Section], type[Section] | None]] = [
     ("The drone", DroneSettings, None),
     ("`ttql evaluate`", EvaluationSettings, DroneSettings),
     ("The gridworld", GridworldSettings, None),
+    ("`ttql train deep`", DeepGymSettings, DroneSettings),
+    ("`ttql train tabular`", TabularGymSettings, GridworldSettings),
     ("`ttql sweep`", SweepOptions, None),
     ("`ttql report`", ReportOptions, SweepOptions),
     ("`ttql airsim-standin`", StandinSettings, None),

@@ -6,6 +6,7 @@ network: compact
 frame_width: 32
 frame_height: 18
 threads: 1
+precision: float32
 
 gamma: 0.95
 learning_rate: 5e-4

@@ -20,7 +20,14 @@ settings:
   epsilon_end: 0.05
   temperature_start: 1
   temperature_end: 0.07
+  # What suits the compact network.
+  learning_rate: 5e-4
+  batch_size: 32
+  train_interval: 4
   # The paper's plain update.
+  double: false
+  reward_cap: 0
+  crash_penalty: 0
   lagged_update: average
   return_steps: 1
   mirror: false

@@ -35,6 +35,7 @@ LIBRARIES = {
     "safetensors": ("safetensors", None),
     "scipy": ("scipy", "python3-scipy"),
     "tensorboard": ("tensorboard", "python3-tensorboard-pip"),
+    "threadpoolctl": ("threadpoolctl", None),
     "torch": ("torch", "python3-pytorch-pip"),
     "tqdm": ("tqdm", "python3-tqdm"),
     "yaml": ("pyyaml", "python3-yaml"),

@@ -97,7 +97,7 @@ def test_wheel_trains_a_drone_without_ros_or_the_checkout(tmp_path, read_run):
     find = "from importlib.util import find_spec as f; print(f('rclpy'), f('ttql_agent').origin)"
     assert bare.run("python", "-c", find) == f"None {bare.site}/ttql_agent/__init__.py\n"
 
-    brief = ("transfer:=none", "steps:=80", "warmup_steps:=50", "evaluation_flights:=0")
+    brief = ("steps:=80", "warmup_steps:=50", "evaluation_flights:=0")
     bare.run("ttql", "train", "drone", *brief, "out:=run")
     summary, _ = read_run(Path("run"))
     assert (summary["completed"], summary["steps"]) == (True, 80)
@@ -153,7 +153,7 @@ def test_colcon_build_in_another_workspace_gives_the_nodes_and_launch_files(
         assert_same_files(Path(origin).parent, ROOT / "src" / package / package)
 
     ttql = install / "ttql_agent" / "lib" / "ttql_agent" / "ttql"
-    settings = ("transfer:=none", f"namespace:={namespace}")
+    settings = (f"namespace:={namespace}",)
     nodes = json.loads(sourced(ttql, "graph", "drone", *settings))["nodes"]
     assert len(nodes) >= 4
     for node in nodes:

@@ -40,7 +40,7 @@
   <exec_depend>python3-tensorboard-pip</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
-  <!-- safetensors has no rosdep key. docs/install.md takes it from pip. -->
+  <!-- safetensors and threadpoolctl have no rosdep keys. docs/install.md takes them from pip. -->
 
   <export>
     <build_type>ament_python</build_type>

@@ -147,8 +147,8 @@ class _Plan:
         elif kind < 0.9:
             turn_rad = self._pick((0.0, math.pi / 2, generator.uniform(0, math.pi)))
             along = np.array([math.cos(turn_rad), math.sin(turn_rad)])
-            size_m = min(length_m, width_m), generator.uniform(0.3, 1.5)
-            self._box(centre_m, along, *size_m, height_m=self._pick((height_m, height_m, None)))
+            shelf_m = min(length_m, width_m), generator.uniform(0.3, 1.5)
+            self._box(centre_m, along, *shelf_m, height_m=self._pick((height_m, height_m, None)))
 
     def _box(
         self,

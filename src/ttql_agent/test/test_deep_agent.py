@@ -30,8 +30,13 @@ def pictures(count, shape=SHAPE):
     return np.random.default_rng(0).integers(256, size=(count, *shape), dtype=np.uint8)
 
 
+def frames_of(count):
+    return np.stack([network(0).frame_of(each) for each in pictures(count)])
+
+
 def make_agent(source=None, **given):
     defaults = {"init": "fresh", "precision": "float32", "device": "cpu", "replay_size": 200}
+    defaults |= {"reward_cap": 0, "crash_penalty": 0, "double": False}
     settings = resolve(DroneSettings, {**defaults, "warmup_steps": 10**6, **given})
     weights = (source or network(1)).state_dict()
     return DeepAgent(settings, set_up_compute(settings), SHAPE, (5, 5), 1_000, 0, weights)
@@ -78,11 +83,15 @@ def test_the_gates_three_readings_by_hand(source_error, transition, mean, maximu
 def plain_values(net, frames):
     """The network as the paper states it: contiguous, in float32, one layer after another."""
     units = torch.from_numpy(frames).float()
-    mean, deviation = units.mean((1, 2, 3), keepdim=True), units.std((1, 2, 3), False, True)
-    units = ((units - mean) / deviation).permute(0, 3, 1, 2).contiguous()
-    if net.layout.edges:
-        down, across = units.diff(dim=2)[:, :, :, 1:], units.diff(dim=3)[:, :, 1:]
-        units = torch.stack([down.abs().sum(1), across.abs().sum(1)], 1).sqrt() - 0.5
+    if net.layout.strips:
+        strips = ((units - 55) / 40).flatten(2).unbind(1)
+        for layer in net.strips:
+            pairs = zip(strips[::2], strips[1::2], strict=True)
+            strips = [functional.relu(layer(torch.cat(pair, 1))) for pair in pairs]
+        units = torch.cat(strips, 1)
+    else:
+        mean, deviation = units.mean((1, 2, 3), keepdim=True), units.std((1, 2, 3), False, True)
+        units = ((units - mean) / deviation).permute(0, 3, 1, 2).contiguous()
     for layer, shape in zip(net.convolutions, net.layout.convolutions, strict=True):
         units = functional.relu(layer(units))
         units = functional.max_pool2d(units, 3, 2) if shape.pooled else units
@@ -99,12 +108,56 @@ def plain_values(net, frames):
     return streams[0] + streams[1] - streams[1].mean(1, keepdim=True)
 
 
+def test_edges_match_their_plain_statement_and_mirror_with_the_picture():
+    picture = pictures(1)[0] // 4
+    levels = np.pad(picture.astype(float), ((2, 1), (1, 1), (0, 0)), "edge")
+    here = levels[2:-1, 1:-1]
+    contrasts = [
+        abs(here - levels[1:-2, 1:-1]),
+        abs(levels[3:, 1:-1] - levels[:-3, 1:-1]),
+        (abs(here - levels[2:-1, :-2]) + abs(here - levels[2:-1, 2:])) / 2,
+    ]
+    expected = 80 * np.sqrt(np.stack(contrasts, 2).sum(3) / (picture.std() + 4))
+    frame_of = network(0).frame_of
+    assert np.abs(frame_of(picture) - expected.clip(0, 255).swapaxes(0, 1)).max() <= 1
+    assert np.array_equal(frame_of(picture[:, ::-1]), frame_of(picture)[::-1])
+
+
+def test_acting_follows_the_plain_values_of_both_networks_weighed_by_tau():
+    source, picture = network(1), pictures(1)[0]
+    agent = make_agent(source, transfer="rate", warmup_steps=0, d1=0.1, d2=0.3, gain=2)
+    agent.begin_episode(picture)
+    for crashed in (False, True, True, False, True, False, False, False):
+        agent.learn(0, -1.0 if crashed else 0.5, crashed, picture)
+    tau = 1 / (1 + np.exp(-2 * 0.5))  # σ starts at its ceiling, 1, and ends at 0.5.
+    assert agent.totals.updates > 0
+    with torch.no_grad():
+        own, theirs = (
+            plain_values(each, source.frame_of(picture)[None])[0].numpy()
+            for each in (agent.main.network, source)
+        )
+    expected = own + tau * theirs
+    assert agent.policy.values(picture) == pytest.approx(expected, abs=1e-5)
+    advantages = agent.policy.advantages(source.frame_of(picture))
+    assert advantages == pytest.approx(expected - expected.mean(), abs=1e-5)
+
+
+def test_rewards_are_capped_and_a_crash_costs_the_penalty():
+    agent, picture = make_agent(reward_cap=0.25, crash_penalty=3), pictures(1)[0]
+    agent.begin_episode(picture)
+    for reward, terminated in ((0.1, False), (0.9, False), (-1.0, True)):
+        agent.learn(0, reward, terminated, picture)
+    assert agent.replay.arrays(3)["rewards"] == pytest.approx([0.1, 0.25, -4])
+
+
+@pytest.mark.parametrize("double", [False, True])
 @pytest.mark.parametrize("gate", ["none", "transition", "mean", "max"])
-def test_updates_match_a_plain_statement_of_the_algorithm(gate):
+def test_updates_match_a_plain_statement_of_the_algorithm(gate, double):
     source = network(1)
     with torch.no_grad():
-        source.value.output.bias += 0.5
+        source.value.output.bias += 0.1
     given = {"transfer": "none"} if gate == "none" else {"gate": gate}
+    given["double"] = double
     agent = make_agent(source, gamma=0.5, learning_rate=1e-4, loss="mse", mirror=False, **given)
     feed(agent, 60)
     main, lagged = copy.deepcopy(agent.main.network), copy.deepcopy(agent.main.network)
@@ -122,6 +175,10 @@ def test_updates_match_a_plain_statement_of_the_algorithm(gate):
                 q: reward + 0.5 * alive * plain_values(q, next_states).max(1).values
                 for q in (main, source, lagged)
             }
+            if double:
+                chosen = plain_values(main, next_states).argmax(1)
+                ahead = plain_values(lagged, next_states)[range(8), chosen]
+                target[lagged] = reward + 0.5 * alive * ahead
             own, theirs = ((taken[q] - target[q]).abs() for q in (main, source))
             opened = {
                 "none": torch.tensor(False),
@@ -154,7 +211,7 @@ def test_a_mirrored_transition_teaches_the_opposite_turn_in_the_flipped_picture(
     generator = np.random.default_rng(0)
     for _ in range(150):
         agent.update(agent.replay.sample(16, generator, 0.9))
-    straight, flipped = agent.main(np.stack([picture, picture[:, ::-1]]))
+    straight, flipped = map(agent.policy.values, (picture, picture[:, ::-1]))
     assert [*straight[[5, 9]], *flipped[[5, 9]]] == pytest.approx([1, -1, -1, 1], abs=0.1)
 
 
@@ -231,7 +288,7 @@ def test_bfloat16_keeps_the_small_gaps_between_large_values():
         QFunction(net, set_up_compute(resolve(DroneSettings, {"precision": precision})))
         for precision in ("float32", "bfloat16")
     )
-    frames = pictures(4)
+    frames = frames_of(4)
     assert 0 < np.abs(low(frames) - full(frames)).max() < 0.01
     assert low.advantages(frames[0]).argmax() == low(frames[:1]).argmax()
 
@@ -241,10 +298,10 @@ def test_bfloat16_acts_on_the_weights_that_it_has_just_learnt():
         make_agent(precision=each, warmup_steps=0, learning_rate=1e-4, dropout=0.1)
         for each in ("float32", "bfloat16")
     ]
-    before = agents[0].main(pictures(8))
+    before = agents[0].main(frames_of(8))
     for agent in agents:
         feed(agent, 40)
-    full, low = (agent.main(pictures(8)) for agent in agents)
+    full, low = (agent.main(frames_of(8)) for agent in agents)
     assert np.abs(low - full).mean() < 0.2 * np.abs(full - before).mean()
 
 

@@ -191,7 +191,7 @@ def test_resume_refuses_what_would_make_another_run(brief, call_ttql, capsys):
     with held(Path("run")):
         assert "is in use by a run that is still going" in refusal("resume:=run")
     shutil.copy(SHIPPED_WORLDS["complex"], "map.yaml")
-    assert "the map has changed" in refusal("resume:=run")
+    assert "the map or the environment has changed" in refusal("resume:=run")
     settings = Path("run", "settings.yaml")
     settings.write_text(settings.read_text().replace("mirror: true", "mirror: false"))
     assert "has been edited" in refusal("resume:=run")

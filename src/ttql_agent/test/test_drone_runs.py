@@ -12,7 +12,7 @@ import yaml
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from ttql_agent.runs.checkpoint import stored_settings
-from ttql_agent.runs.source import stock_folder, stock_settings
+from ttql_agent.runs.source import SHIPPED, stock_folder, stock_settings
 from ttql_agent.settings.drone import DroneSettings
 from ttql_agent.settings.layers import resolve
 
@@ -54,14 +54,23 @@ def test_stored_settings_repeat_the_run_and_another_seed_does_not(drone_run, cal
     assert episodes("same") == episodes(drone_run) != episodes("other")
 
 
-def test_the_stock_source_is_learnt_once_for_the_settings_that_shape_it(
-    drone_run, call_ttql, brief, capsys, read_run
+def test_the_default_source_ships_and_is_what_its_recipe_describes(drone_run, read_run):
+    assert read_run(drone_run)[0]["source"] == str(SHIPPED)
+    assert (SHIPPED / "checkpoint.safetensors").stat().st_size < 2_000_000
+    shipped = stored_settings(SHIPPED)
+    recipe = stock_settings(resolve(DroneSettings, {"source_steps": shipped.steps}))
+    assert shipped == recipe.replace(device="cpu")
+
+
+def test_another_stock_source_is_learnt_once_for_the_settings_that_shape_it(
+    call_ttql, brief, capsys, read_run
 ):
-    source = Path(read_run(drone_run)[0]["source"])
+    for out, more in (("a", {}), ("b", {"map": "complex", "exploration": "ucb"})):
+        assert call_ttql("train", "drone", *brief(steps=10, source_steps=300, out=out, **more)) == 0
+        assert ("The stock source is learnt" in capsys.readouterr().err) == (out == "a")
+    source = Path(read_run(Path("b"))[0]["source"])
     learnt = stored_settings(source)
-    assert (learnt.map, learnt.randomise, learnt.transfer) == ("pyramid", True, "none")
-    assert call_ttql("train", "drone", *brief(steps=10, map="complex", exploration="ucb")) == 0
-    assert "learning the source" not in capsys.readouterr().err
+    assert (learnt.map, learnt.randomise, learnt.transfer) == ("generated", True, "none")
 
     def folder(**given):
         return stock_folder(stock_settings(resolve(DroneSettings, {"source_steps": 300, **given})))
@@ -121,6 +130,14 @@ def test_a_run_of_format_1_still_opens(call_ttql, read_run, brief):
     given = brief(source=FORMAT_1_RUN, transfer="ttql", steps=60)
     assert call_ttql("train", "drone", again, *given) == 0
 
+    shutil.copytree(FORMAT_1_RUN, "longer")
+    stored, rows = read_run(FORMAT_1_RUN)
+    steps = stored["steps"] + 50
+    assert call_ttql("train", "drone", "resume:=longer", f"steps:={steps}") == 0
+    summary, more_rows = read_run(Path("longer"))
+    assert (summary["steps"], more_rows[: len(rows) - 1]) == (steps, rows[:-1])
+    assert summary["updates"] > stored["updates"]
+
 
 @pytest.mark.parametrize("command", ["train", "up", "graph"])
 @pytest.mark.parametrize(
@@ -130,9 +147,10 @@ def test_a_run_of_format_1_still_opens(call_ttql, read_run, brief):
         ("steps=5", "Write it as name:=value"),
         ("gamma:=1.5", "gamma is '1.5', but it should be less than 1"),
         ("preset:=quick", "should be fast or paper"),
+        ("exploration:=boltzman", "should be one of epsilon_linear, epsilon_exponential, bo"),
         ("map:=tecno", "tecno is not a file"),
         ("namespace:=my-drone", "not a ROS name"),
-        ("network:=paper", "too small for the paper network"),
+        ("network:=paper", "doesn't fit the paper network"),
         ("framing:=crop frame_width:=200", "can't be cropped"),
         ("replay_size:=1e11", "GB is free"),
         ("device:=cuda:99", "Use device:=cpu"),

@@ -7,10 +7,10 @@ import pytest
 
 from ttql_agent.learning.exploration import (
     boltzmann_action,
-    picture_exploration,
     progress,
     ucb_action,
 )
+from ttql_agent.learning.picture_exploration import exploration_rule
 from ttql_agent.settings.drone import DroneSettings
 from ttql_agent.settings.layers import resolve
 
@@ -19,7 +19,7 @@ VALUES = np.linspace(0, 0.2, 25, dtype=np.float32)
 
 def rule(name, **settings):
     settings = resolve(DroneSettings, {"preset": "paper", "exploration": name, **settings})
-    return picture_exploration(settings, 25, np.random.default_rng(0))
+    return exploration_rule(name)(settings, 25, np.random.default_rng(0))
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from gridworld_sim.map_file import read_grid
 from ttql_agent.drawing.overlay import CAMERA_WIDTH_PX, CHOSEN, WINDOW
-from ttql_agent.graph import NodeSpec, describe_graph
+from ttql_agent.graph import NodeSpec, learner_node
 from ttql_agent.jobs import JOBS
 from ttql_agent.jobs.job import job_settings
 from ttql_agent.monitor.graph import watching_nodes
@@ -86,7 +86,7 @@ class Viewer:
     def start(self, job, **given):
         settings = job_settings(JOBS[job], {"namespace": self.namespace, "out": "run", **given})
         nodes = [*JOBS[job].task_nodes(settings), *watching_nodes(job, settings)]
-        for node in describe_graph(job, settings, nodes).nodes:
+        for node in [*nodes, learner_node(job, settings)]:
             self.nodes[node.executable] = self.spawn(*node_command(node, f"/{self.namespace}"))
 
     def listen(self, kind, topic, qos=10):

@@ -62,14 +62,17 @@ def picture_environment(picture_bytes: int) -> dict[str, str]:
     return {DDS_PROFILE_VARIABLE: str(LARGE_IMAGES)}
 
 
-def describe_graph(job: str, settings: GraphSettings, task_nodes: list[NodeSpec]) -> Graph:
+def learner_node(job: str, settings: GraphSettings) -> NodeSpec:
     parameters = {"job": job, **settings.values_of(type(settings))}
     # The learner saves its run before it stops.
-    learner = NodeSpec("ttql_agent", "learner", parameters, ends_run=True, stop_timeout_s=30.0)
+    return NodeSpec("ttql_agent", "learner", parameters, ends_run=True, stop_timeout_s=30.0)
+
+
+def describe_graph(settings: GraphSettings, nodes: list[NodeSpec]) -> Graph:
     wanted = discovery_environment(settings.discovery, os.environ)
     changes = {
         name: wanted.get(name)
         for name in sorted({*wanted, *os.environ})
         if wanted.get(name) != os.environ.get(name)
     }
-    return Graph(f"/{settings.namespace}", changes, [*task_nodes, learner])
+    return Graph(f"/{settings.namespace}", changes, nodes)

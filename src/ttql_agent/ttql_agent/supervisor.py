@@ -7,7 +7,8 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from ttql_agent.graph import Graph, NodeSpec
@@ -23,6 +24,13 @@ Children = list[tuple[NodeSpec, subprocess.Popen[bytes]]]
 
 def run_graph(graph: Graph, stop: StopRequest) -> int:
     """Run until a node exits or a stop is requested, and return the run's exit status."""
+    with running(graph) as watch:
+        return watch(stop)
+
+
+@contextmanager
+def running(graph: Graph) -> Iterator[Callable[[StopRequest], int]]:
+    """Keep the nodes running for the block. It yields what waits for the run's exit status."""
     commands = [node_command(node, graph.namespace) for node in graph.nodes]
     merged = {**os.environ, **graph.environment}
     environment = {name: value for name, value in merged.items() if value is not None}
@@ -35,7 +43,7 @@ def run_graph(graph: Graph, stop: StopRequest) -> int:
     try:
         for number, node in enumerate(graph.nodes):
             children.append((node, start(number)))
-        return _watch(children, start, stop)
+        yield lambda stop: _watch(children, start, stop)
     finally:
         _stop_all(children)
         remove_dead_segments()

@@ -1,6 +1,9 @@
 """Ctrl-C and its kin as a request, so that work stops between steps and can still be saved."""
 
 import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import FrameType
 
 STOPPING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
@@ -25,6 +28,22 @@ class StopRequest:
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
                 signal.signal(number, request._receive)
         return request
+
+    @classmethod
+    @contextmanager
+    def as_keyboard_interrupt(cls) -> Iterator["StopRequest"]:
+        """For a library call: Ctrl-C stops the block between steps, and is then raised as usual."""
+        request = cls()
+        if threading.current_thread() is not threading.main_thread():
+            yield request
+            return
+        before = signal.signal(signal.SIGINT, request._receive)
+        try:
+            yield request
+        except Stopped:
+            raise KeyboardInterrupt from None
+        finally:
+            signal.signal(signal.SIGINT, before)
 
     def _receive(self, number: int, _frame: FrameType | None) -> None:
         self.signal_number = self.signal_number or number

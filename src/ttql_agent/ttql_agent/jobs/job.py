@@ -14,9 +14,7 @@ from ttql_ros.settings import SectionT
 from ttql_ros.stopping import StopRequest
 
 
-class Job(Protocol[SectionT]):
-    """Its methods import what they need when called, so that --help and refusals stay quick."""
-
+class Configurable(Protocol[SectionT]):
     summary: str
     settings: type[SectionT]
 
@@ -25,6 +23,10 @@ class Job(Protocol[SectionT]):
 
         `chosen` includes `params_file`, if there is one, beside the values read from it.
         """
+
+
+class Job(Configurable[SectionT], Protocol):
+    """Its methods import what they need when called, so that --help and refusals stay quick."""
 
     def check(self, settings: SectionT) -> None:
         """Refuse a run that can't succeed, before anything has started."""
@@ -48,7 +50,7 @@ class Job(Protocol[SectionT]):
         """Learn on `env`, or in this process. Print the result and return the run folder."""
 
 
-def job_settings(job: Job[SectionT], given: Mapping[str, Any]) -> SectionT:
+def job_settings(job: Configurable[SectionT], given: Mapping[str, Any]) -> SectionT:
     chosen = chosen_values(job.settings, given)
     if chosen.get("resume"):
         return resumed_settings(job.settings, chosen, job.defaults)

@@ -14,13 +14,11 @@ class Adam:
         self._squares = [torch.zeros_like(each) for each in self._weights]
         self._steps = [torch.zeros((), device=each.device) for each in self._weights]
 
-    def descend(self, loss: Tensor, learning_rate: float) -> None:
+    def descend(self, gradients: list[Tensor], learning_rate: float) -> None:
         # The fused step pairs elements by their place in memory, so the layouts must agree.
         gradients = [
             found if found.stride() == weight.stride() else torch.empty_like(weight).copy_(found)
-            for found, weight in zip(
-                torch.autograd.grad(loss, self._weights), self._weights, strict=True
-            )
+            for found, weight in zip(gradients, self._weights, strict=True)
         ]
         with torch.no_grad():
             adam(

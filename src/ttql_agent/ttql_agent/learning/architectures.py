@@ -77,4 +77,17 @@ LAYOUTS: dict[Architecture, Layout] = {
         hidden=(2048, 1024, 1024, 512),
         dense_deviation=0.05,
     ),
+    # Mnih et al., 2015, for tasks in which colour matters or walls aren't upright.
+    "nature": Layout(
+        convolutions=(Convolution(32, 8, 4), Convolution(64, 4, 2), Convolution(64, 3)),
+        shared=(512,),
+    ),
 }
+
+
+def check_frame(network: Architecture, width: int, height: int) -> None:
+    if LAYOUTS[network].features((height, width, 3)) == 0:
+        raise ValueError(
+            f"a {width} × {height} frame doesn't fit the {network} network. compact needs a "
+            "frame_width that 8 divides, paper 67 × 67 or more, and nature 36 × 36."
+        )

@@ -1,6 +1,7 @@
 """Where, and at what precision, the networks run."""
 
 import copy
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
@@ -8,9 +9,11 @@ import numpy as np
 import psutil
 import torch
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
-from ttql_agent.learning.networks import QNetwork, quick_advantages
+from ttql_agent.learning.networks import Dropout, QNetwork
 from ttql_agent.learning.settings import ComputeSettings
+from ttql_agent.learning.strips import Backward, Floats, Strips
 from ttql_ros.errors import TtqlError
 
 
@@ -31,7 +34,7 @@ class Compute(NamedTuple):
 
 
 def set_up_compute(settings: ComputeSettings) -> Compute:
-    """Decide the device and the precision, and set torch's threads."""
+    """Decide the device and the precision, and set the threads of torch and NumPy."""
     name = settings.device
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
@@ -52,14 +55,15 @@ def set_up_compute(settings: ComputeSettings) -> Compute:
         precision = "bfloat16" if native else "float32"
     threads = settings.threads or psutil.cpu_count(logical=False) or 1
     torch.set_num_threads(threads)
+    threadpool_limits(threads, "blas")
     return Compute(name, precision, threads)
 
 
 class QFunction:
-    """A network's values without gradients or dropout, from NumPy frames.
+    """A network's values, from NumPy frames.
 
-    In bfloat16 it runs a converted twin of the network, because autocast would convert all the
-    weights again at every call.
+    Without gradients, bfloat16 runs a converted twin of the network, because autocast would convert
+    all the weights again at every call.
     """
 
     def __init__(self, network: QNetwork, compute: Compute) -> None:
@@ -72,24 +76,51 @@ class QFunction:
             self._twin = copy.deepcopy(self.network)
             for hidden in self._twin.hidden_layers():
                 hidden.bfloat16()
-        quick = network.layout.strips and compute.device == "cpu"
-        self.advantages = quick_advantages(network) if quick else self._advantages
-        """Return one frame's Q up to a constant, which is all that choosing an action needs."""
+        quick = network.layout.strips and compute[:2] == ("cpu", "float32")
+        self._strips = Strips(network) if quick else None
 
     def weights_changed(self) -> None:
         self._stale = self._twin is not self.network
 
-    @torch.inference_mode()
-    def __call__(self, frames: NDArray[np.uint8]) -> NDArray[np.float32]:
-        network = self._current()
-        features = network.features(self._compute.tensor(frames), self._dtype)
-        return network.head(features).numpy(force=True)
+    def __call__(self, frames: NDArray[np.uint8]) -> Floats:
+        if self._strips:
+            return self._strips.values(frames)
+        with torch.inference_mode():
+            return self._current().head(self._features(frames)).numpy(force=True)
 
-    @torch.inference_mode()
-    def _advantages(self, frame: NDArray[np.uint8]) -> NDArray[np.float32]:
-        network = self._current()
-        features = network.features(self._compute.tensor(frame[None]), self._dtype)
-        return network.advantages(features).numpy(force=True)[0]
+    def advantages(self, frame: NDArray[np.uint8]) -> Floats:
+        """Return one frame's Q up to a constant, which is all that choosing an action needs."""
+        if self._strips:
+            return self._strips.advantages(frame)
+        with torch.inference_mode():
+            return self._current().advantages(self._features(frame[None])).numpy(force=True)[0]
+
+    def taken(
+        self, frames: NDArray[np.uint8], actions: NDArray[np.int64], dropout: Dropout | None
+    ) -> tuple[Floats, Callable[[], Floats], Backward]:
+        """Return Q(s, a) for training, what gives it without dropout, and the way back."""
+        if self._strips and not dropout:
+            values, backward = self._strips.taken(frames, actions)
+            return values, lambda: values, backward
+        compute, network = self._compute, self.network
+        chosen = compute.tensor(actions)[:, None]
+        with compute.autocast():
+            features = network.features(compute.tensor(frames))
+            trained = network.head(features, dropout).gather(1, chosen)[:, 0]
+
+        def undropped() -> Floats:
+            with torch.no_grad(), compute.autocast():
+                whole = network.head(features).gather(1, chosen)[:, 0] if dropout else trained
+            return whole.numpy(force=True)
+
+        def gradients(slopes: Floats) -> list[torch.Tensor]:
+            weights = list(network.parameters())
+            return list(torch.autograd.grad(trained, weights, compute.tensor(slopes)))
+
+        return trained.numpy(force=True), undropped, gradients
+
+    def _features(self, frames: NDArray[np.uint8]) -> torch.Tensor:
+        return self._current().features(self._compute.tensor(frames), self._dtype)
 
     def _current(self) -> QNetwork:
         if self._stale:

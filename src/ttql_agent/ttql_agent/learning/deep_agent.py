@@ -10,26 +10,33 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
-from torch.nn import functional
 
 from ttql_agent.learning.adam import Adam
 from ttql_agent.learning.architectures import LAYOUTS
 from ttql_agent.learning.compute import Compute, QFunction
-from ttql_agent.learning.exploration import linear_decay, picture_exploration, progress
+from ttql_agent.learning.exploration import linear_decay, progress
 from ttql_agent.learning.networks import QNetwork, seeded_dropout
+from ttql_agent.learning.picture_exploration import exploration_rule
 from ttql_agent.learning.policy import DeepPolicy
 from ttql_agent.learning.replay import Batch, Replay, ValueCache
 from ttql_agent.learning.settings import DeepSettings
+from ttql_agent.learning.strips import Floats
 from ttql_agent.learning.transfer_rate import next_sigma, transfer_rate
 from ttql_agent.learning.ttql import bellman_error, gate_opens, q_target
 from ttql_ros.errors import TtqlError
 from ttql_ros.seeding import keyed_generator
 
-Floats = NDArray[np.float32]
-
 
 class Diverged(TtqlError):
     """The loss is no longer a number, so the weights are of no use."""
+
+
+def loss_and_slopes(errors: Floats, loss: str) -> tuple[float, Floats]:
+    """Return the mean loss, and its derivative by each error."""
+    if loss == "mse":
+        return float(errors.dot(errors)) / len(errors), errors * (2 / len(errors))
+    clipped = errors.clip(-1, 1)
+    return float(clipped.dot(errors - clipped / 2)) / len(errors), clipped / len(errors)
 
 
 @dataclass
@@ -57,7 +64,7 @@ class DeepAgent:
         source_weights: Mapping[str, Tensor] | None = None,
     ) -> None:
         """`steps` is the length of the run, which the schedules follow."""
-        self._settings, self._compute, self._steps = settings, compute, steps
+        self._settings, self._steps = settings, steps
         self.totals, self._sigma = Totals(), 1.0
         weights_seed, dropout_seed = keyed_generator("torch", seed).integers(2**62, size=2).tolist()
 
@@ -79,13 +86,13 @@ class DeepAgent:
         self._caches["lagged"] = ValueCache(self.replay, actions, self.lagged)
 
         self._adam = Adam(network.parameters())
-        self._loss = functional.mse_loss if settings.loss == "mse" else functional.huber_loss
         self._dropper = torch.Generator(compute.device).manual_seed(dropout_seed)
         self._dropout = (
             seeded_dropout(settings.dropout, self._dropper) if settings.dropout else None
         )
         self._generators = {name: keyed_generator(name, seed) for name in ("replay", "exploration")}
-        self.exploration = picture_exploration(settings, actions, self._generators["exploration"])
+        rule = exploration_rule(settings.exploration)
+        self.exploration = rule(settings, actions, self._generators["exploration"])
         self._exploration_steps = settings.exploration_steps or round(0.8 * steps)
 
     @property
@@ -124,40 +131,36 @@ class DeepAgent:
 
     def update(self, batch: Batch) -> None:
         """Take one step of Adam towards the batch's targets."""
-        compute, network = self._compute, self.main.network
+        network = self.main.network
         frames, taken = self.replay.frames[batch.states], batch.actions.copy()
         if self._settings.mirror:
             # A state and its mirror image are worth the same, so one target serves both.
             frames[::2] = np.flip(frames[::2], 1 + network.layout.level_axis)
             taken[::2] = self._mirrored_action[taken[::2]]
-        actions = compute.tensor(taken)[:, None]
-        with compute.autocast():
-            features = network.features(compute.tensor(frames))
-            values = own = network.head(features, self._dropout).gather(1, actions)[:, 0]
-            if self._dropout and self._settings.gated:
-                with torch.no_grad():
-                    own = network.head(features).gather(1, actions)[:, 0]
-        next_values, transferred = self._next_values(batch, own.numpy(force=True))
+        values, own_values, backward = self.main.taken(frames, taken, self._dropout)
+        next_values, transferred = self._next_values(batch, own_values)
         targets = q_target(batch.rewards, batch.terminated, next_values, batch.discounts)
 
-        loss = self._loss(values, compute.tensor(targets))
-        if not math.isfinite(loss_value := loss.item()):
+        loss, slopes = loss_and_slopes(values - targets, self._settings.loss)
+        if not math.isfinite(loss):
             raise Diverged(
-                f"the loss became {loss_value} at step {self.totals.steps}. Lower learning_rate."
+                f"the loss became {loss} at step {self.totals.steps}. Lower learning_rate."
             )
-        self._adam.descend(loss, self._learning_rate())
+        self._adam.descend(backward(slopes), self._learning_rate())
         self.main.weights_changed()
         self.totals.updates += 1
-        self.totals.loss += loss_value
+        self.totals.loss += loss
         self.totals.transfer += float(transferred.mean())
 
     def _learning_rate(self) -> float:
         settings = self._settings
         late = progress(self.totals.steps, self._steps // 2, self._steps)
-        trust = settings.trusted_rate_share**self.tau if settings.init == "source" else 1.0
+        trust = settings.trusted_rate_share**self.tau if settings.guards_weights else 1.0
         return settings.learning_rate * trust * linear_decay(1.0, settings.final_rate_share, late)
 
-    def _next_values(self, batch: Batch, own_values: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+    def _next_values(
+        self, batch: Batch, own_values: Callable[[], Floats]
+    ) -> tuple[Floats, NDArray[np.bool_]]:
         """Return the value of each next state, and where the source has supplied it."""
         settings, size = self._settings, len(batch.states)
         next_values, opened = np.empty(size, np.float32), np.zeros(size, np.bool_)
@@ -169,7 +172,7 @@ class DeepAgent:
             source_values, next_values = both[np.arange(size), batch.actions], both[size:].max(1)
             outcome, gamma = (batch.rewards, batch.terminated), batch.discounts
             source_error = bellman_error(source_values, *outcome, next_values, gamma)
-            own_error = bellman_error(own_values, *outcome, own_next.max(1), gamma)
+            own_error = bellman_error(own_values(), *outcome, own_next.max(1), gamma)
             opened = gate_opens(source_error, own_error, settings.gate)
         lagged = self._caches["lagged"][batch.next_states[~opened]]
         chosen = (own_next[~opened] if settings.double else lagged).argmax(1)

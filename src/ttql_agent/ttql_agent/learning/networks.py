@@ -116,10 +116,10 @@ class QNetwork(nn.Module):
                 nn.init.kaiming_normal_(layer.weight, nonlinearity="relu", generator=generator)
 
     def features(self, frames: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
-        """Return what both streams read. `dtype` is that of the hidden layers' weights."""
+        """Return what the dense layers read. `dtype` is that of the hidden layers' weights."""
         if self.layout.strips:
             units = frames.to(dtype).mul_(1 / EDGE_DEVIATION).sub_(EDGE_MEAN / EDGE_DEVIATION)
-            return _dense(self.shared, _dense(self.strips, units))
+            return _dense(self.strips, units).view(len(frames), -1)
         # Layer norm over a whole frame is PEDRA's standardisation of each image.
         units = functional.layer_norm(frames.float(), frames.shape[1:], eps=_FLAT)
         units = units.permute(0, 3, 1, 2).to(dtype)
@@ -128,41 +128,21 @@ class QNetwork(nn.Module):
             if shape.pooled:  # Pooling commutes with ReLU, and leaves it less to do.
                 units = functional.max_pool2d(units, 3, 2)
             units = units.relu_()
-        return _dense(self.shared, units.flatten(1).contiguous())
+        return units.flatten(1).contiguous()
 
-    def advantages(self, features: Tensor, dropout: Dropout | None = None) -> Tensor:
-        parts = self.advantage(features, dropout)
+    def advantages(self, features: Tensor) -> Tensor:
+        return self._advantages(_dense(self.shared, features))
+
+    def _advantages(self, units: Tensor, dropout: Dropout | None = None) -> Tensor:
+        parts = self.advantage(units, dropout)
         if not torch.is_autocast_enabled(parts.device.type):
             return parts @ self.spread
         with torch.autocast(parts.device.type, enabled=False):
             return parts @ self.spread
 
     def head(self, features: Tensor, dropout: Dropout | None = None) -> Tensor:
-        return self.advantages(features, dropout) + self.value(features, dropout)
+        units = _dense(self.shared, features, dropout)
+        return self._advantages(units, dropout) + self.value(units, dropout)
 
     def forward(self, frames: Tensor) -> Tensor:
         return self.head(self.features(frames))
-
-
-def quick_advantages(network: QNetwork) -> Callable[[NDArray[np.uint8]], NDArray[np.float32]]:
-    """Return a network of strips as a function of one frame, on views of its float32 weights.
-
-    For a single small frame, torch spends several times as long on each call as on the arithmetic.
-    """
-    stream = network.advantage
-    *hidden, output = (
-        (
-            layer.get_parameter("weight").detach().numpy().T,
-            layer.get_parameter("bias").detach().numpy(),
-        )
-        for layer in (*network.strips, *network.shared, *stream.hidden, stream.output)
-    )
-    spread = network.spread.numpy()
-
-    def advantages(frame: NDArray[np.uint8]) -> NDArray[np.float32]:
-        units = (frame - np.float32(EDGE_MEAN)) * np.float32(1 / EDGE_DEVIATION)
-        for weight, bias in hidden:
-            units = np.maximum(units.reshape(-1, len(weight)).dot(weight) + bias, 0)
-        return (units[0].dot(output[0]) + output[1]).dot(spread)
-
-    return advantages

@@ -4,7 +4,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+import psutil
 from numpy.typing import NDArray
+
+from ttql_ros.errors import TtqlError
 
 Slots = NDArray[np.int64]
 
@@ -95,7 +98,7 @@ class Replay:
             states=slots,
             actions=self._actions[slots],
             rewards=np.where(left, self._rewards[ahead] * powers[:-1], 0).sum(axis=1),
-            terminated=(terminal & left).any(axis=1).astype(np.float32),
+            terminated=np.asarray((terminal & left).any(axis=1), np.float32),
             discounts=powers[taken],
             next_states=(slots + taken) % len(self.frames),
         )
@@ -138,6 +141,11 @@ class ValueCache:
         self._serials.fill(-1)
 
 
-def replay_bytes(capacity: int, frame_bytes: int, actions: int) -> int:
-    """Return the memory that a full replay takes, with the source's and the lagged values."""
-    return capacity * (frame_bytes + 25 + 2 * (4 * actions + 8))
+def check_replay_fits(capacity: int, frame_bytes: int, actions: int) -> None:
+    """Refuse a replay that, with the source's and the lagged values, would outgrow the memory."""
+    needed = capacity * (frame_bytes + 25 + 2 * (4 * actions + 8))
+    if needed > (available := psutil.virtual_memory().available):
+        raise TtqlError(
+            f"replay_size is {capacity}, which needs {needed / 1e9:.1f} GB, and "
+            f"{available / 1e9:.1f} GB is free. Lower it."
+        )

@@ -6,13 +6,13 @@ from pydantic import Field
 
 from ttql_ros.settings import Section
 
-Architecture = Literal["compact", "paper"]
+Architecture = Literal["compact", "paper", "nature"]
 Gate = Literal["transition", "mean", "max"]
 
 
 class ExplorationSettings(Section):
-    exploration: Literal["epsilon_linear", "epsilon_exponential", "boltzmann", "ucb"]
-    """How actions are chosen while learning."""
+    exploration: Literal["epsilon_linear", "epsilon_exponential", "boltzmann", "ucb"] | str
+    """How actions are chosen while learning. Other packages can add rules."""
     exploration_steps: int | None = Field(None, ge=1)
     """The step at which ε and the temperature reach their ends. Unset, it is 80% of the run."""
     epsilon_start: float = Field(ge=0, le=1)
@@ -56,14 +56,16 @@ class DeepSettings(ExplorationSettings, ComputeSettings):
     """How steeply τ follows σ."""
     trusted_rate_share: float = Field(1.0, gt=0, le=1)
     """While τ is 1, the source's weights learn at this share of learning_rate."""
-    reward_cap: float | None = Field(None, gt=0)
-    """The learner takes a greater reward as this, so that no long view is worth a risk."""
+    reward_cap: float = Field(0.0, ge=0)
+    """The learner takes a greater reward as this, so that no long view is worth a risk. 0 is no
+    cap."""
     crash_penalty: float = Field(0.0, ge=0)
     """Taken from a crash's reward."""
     double: bool = False
     """The main network chooses the next action, and the lagged one values it (double DQN)."""
     network: Architecture
-    """The Q-network."""
+    """compact reads a picture's edges in upright strips, paper is the drone paper's, and nature has
+    the convolutions of the first DQN."""
     gamma: float = Field(gt=0, lt=1)
     """The discount."""
     learning_rate: float = Field(gt=0, le=1)
@@ -104,6 +106,11 @@ class DeepSettings(ExplorationSettings, ComputeSettings):
         return "rate" in self.transfer
 
     @property
+    def guards_weights(self) -> bool:
+        """Whether τ slows the learning of inherited weights. Plain fine-tuning has no τ."""
+        return self.transfer != "none" and self.init == "source" and self.trusted_rate_share < 1
+
+    @property
     def trusts(self) -> bool:
         """Whether τ has any effect."""
-        return self.rated or (self.init == "source" and self.trusted_rate_share < 1)
+        return self.rated or self.guards_weights

@@ -1,17 +1,16 @@
 """What can refuse a drone run before anything has started, the quickest checks first."""
 
+import math
 from pathlib import Path
 
-import psutil
-
-from ttql_agent.learning.replay import replay_bytes
+from ttql_agent.learning.picture_exploration import exploration_rule
+from ttql_agent.learning.replay import check_replay_fits
 from ttql_agent.runs.checkpoint import stored_progress, stored_settings
 from ttql_agent.runs.folder import check_run_folder
 from ttql_agent.runs.source import check_policy, check_source
 from ttql_agent.settings.drone import STOCK, DroneSettings
 from ttql_agent.task.actions import ACTIONS
 from ttql_agent.task.vehicles import open_vehicle, warn_of_unused_settings
-from ttql_ros.errors import TtqlError
 
 
 def check_drone_run(settings: DroneSettings) -> None:
@@ -22,7 +21,8 @@ def check_drone_run(settings: DroneSettings) -> None:
         resumed = settings.resume and stored_progress(settings.resume, settings)
         if settings.source != STOCK and not resumed:
             check_source(Path(settings.source), settings)
-        _check_memory(settings)
+        check_replay_fits(settings.replay_size, math.prod(settings.frame_shape), ACTIONS)
+        exploration_rule(settings.exploration)
     if settings.real_time:
         settings.check_drone()
     if not settings.is_real:
@@ -32,13 +32,3 @@ def check_drone_run(settings: DroneSettings) -> None:
         from ttql_agent.learning.compute import set_up_compute
 
         set_up_compute(settings)
-
-
-def _check_memory(settings: DroneSettings) -> None:
-    frame_bytes = settings.frame_width * settings.frame_height * 3
-    needed = replay_bytes(settings.replay_size, frame_bytes, ACTIONS)
-    if needed > (available := psutil.virtual_memory().available):
-        raise TtqlError(
-            f"replay_size is {settings.replay_size}, which needs {needed / 1e9:.1f} GB, and "
-            f"{available / 1e9:.1f} GB is free. Lower it."
-        )

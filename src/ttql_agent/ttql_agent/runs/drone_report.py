@@ -5,15 +5,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from ttql_agent.runs.figures import save_figure, trailing_mean
+from ttql_agent.runs.figures import draw_episodes, save_figure
 from ttql_agent.runs.folder import Row
 from ttql_agent.settings.drone import DroneSettings
-
-_SMOOTHING_EPISODES = 20
 
 
 def draw_report(
@@ -34,25 +31,15 @@ def draw_report(
         (flight, "safe_flight_m", "Safe flight (m)"),
         (coverage, "coverage_m2", "Coverage (m²)"),
     ):
-        _draw_episodes(axes, steps, column(name), title)
+        draw_episodes(axes, rows, name, title)
         for (policy, figures), colour in zip(evaluation.items(), ("C2", "C3"), strict=False):
             label = f"{policy} policy, evaluated"
             axes.axhline(figures[f"mean_{name}"], color=colour, linestyle="--", label=label)
     for name, label in (("crashed", "all"), ("collided", "contacts")):
         crashes.step([0, *steps], [0, *column(name).cumsum()], where="post", label=label)
     crashes.set(title="Crashes so far", xlabel="step")
-    _draw_episodes(transfer, steps, column("transfer_share"), "Share of targets from the source")
+    draw_episodes(transfer, rows, "transfer_share", "Share of targets from the source")
     transfer.set(xlabel="step", ylim=(-0.02, 1.02))
     for axes in (flight, crashes):
         axes.legend(fontsize="small")
     save_figure(figure, path)
-
-
-def _draw_episodes(
-    axes: Axes, steps: NDArray[np.float64], values: NDArray[np.float64], title: str
-) -> None:
-    steps, values = steps[~np.isnan(values)], values[~np.isnan(values)]
-    axes.plot(steps, values, ".", color="C0", alpha=0.3, label="training episodes")
-    means = trailing_mean(values, _SMOOTHING_EPISODES)
-    axes.plot(steps, means, color="C0", label=f"mean of the last {_SMOOTHING_EPISODES}")
-    axes.set_title(title)

@@ -9,9 +9,7 @@ from typing import Any
 import gymnasium
 from filelock import FileLock, Timeout
 
-from ttql_agent.learning.compute import set_up_compute
-from ttql_agent.learning.deep_agent import DeepAgent
-from ttql_agent.runs.checkpoint import stored_facts, stored_progress, stored_weights
+from ttql_agent.runs.checkpoint import stored_facts, stored_progress
 from ttql_agent.runs.evaluation import (
     Policy,
     evaluation_defaults,
@@ -30,7 +28,7 @@ from ttql_agent.runs.folder import (
     write_whole,
 )
 from ttql_agent.runs.source import check_source, shipped_source, stock_folder, stock_settings
-from ttql_agent.runs.training import Training
+from ttql_agent.runs.training import Training, new_agent
 from ttql_agent.runs.watcher import Watcher, unwatched
 from ttql_agent.settings.drone import STOCK, DroneSettings, EvaluationSettings
 from ttql_agent.settings.layers import resolve
@@ -51,14 +49,9 @@ def run_drone(
 
     A `brief` run has no plot, no random flights and no result in print, and can't be resumed.
     """
-    compute = set_up_compute(settings)
-    settings = settings.replace(**compute._asdict())
     progress = stored_progress(settings.resume, settings) if settings.resume else None
     source = _source(settings, stop) if settings.uses_source and not progress else None
-    weights = stored_weights(source) if source else None
-    agent = DeepAgent(
-        settings, compute, settings.frame_shape, ACTION_GRID, settings.steps, settings.seed, weights
-    )
+    settings, agent = new_agent(settings, settings.frame_shape, ACTION_GRID, source)
     with open_run_folder(settings, "drone") as folder:
         meter = FlightMeter(env)
         origin = stored_facts(folder)["source"] if progress else str(source or "")

@@ -2,13 +2,17 @@
 
 import io
 import textwrap
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from ttql_agent.runs.folder import write_whole
+from ttql_agent.runs.folder import Row, write_whole
+
+_SMOOTHING_EPISODES = 20
 
 
 def save_figure(figure: Figure, path: Path, dpi: int = 100) -> None:
@@ -30,3 +34,13 @@ def trailing_mean(values: NDArray[np.float64], count: int) -> NDArray[np.float64
     sums, ends = np.concatenate([[0], values.cumsum()]), np.arange(1, len(values) + 1)
     starts = np.maximum(ends - count, 0)
     return (sums[ends] - sums[starts]) / (ends - starts)
+
+
+def draw_episodes(axes: Axes, rows: Sequence[Row], name: str, title: str) -> None:
+    """Plot a column of episodes.csv against the run's steps."""
+    points = [(row["total_steps"], row[name]) for row in rows if row[name] is not None]
+    steps, values = np.array(points, float).reshape(-1, 2).T
+    axes.plot(steps, values, ".", color="C0", alpha=0.3, label="training episodes")
+    means = trailing_mean(values, _SMOOTHING_EPISODES)
+    axes.plot(steps, means, color="C0", label=f"mean of the last {_SMOOTHING_EPISODES}")
+    axes.set_title(title)

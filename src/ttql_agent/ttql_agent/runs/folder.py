@@ -114,6 +114,7 @@ def drafted(path: Path) -> Iterator[Path]:
         yield (draft := drafts / path.name)
         with draft.open("rb+") as file:
             os.fsync(file.fileno())
+        draft.chmod(drafts.stat().st_mode & 0o666)  # safetensors would make it private.
         draft.replace(path)
     finally:
         shutil.rmtree(drafts)

@@ -103,7 +103,7 @@ def _retrace(env: gymnasium.Env[Any, Any], observation: Any, at: Position) -> An
         total_reward += float(reward)
     if not math.isclose(total_reward, at.reward, rel_tol=1e-3, abs_tol=1e-3):
         raise TtqlError(
-            f"resume: episode {at.episode} no longer goes as it did, so the map has changed. "
-            "Put it back, or start a new run with this one as its source."
+            f"resume: episode {at.episode} no longer goes as it did, so the map or the "
+            "environment has changed. Put it back, or start a new run with this one as its source."
         )
     return observation

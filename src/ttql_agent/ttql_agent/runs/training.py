@@ -6,13 +6,14 @@ from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import gymnasium
 from numpy.typing import NDArray
 
+from ttql_agent.learning.compute import set_up_compute
 from ttql_agent.learning.deep_agent import DeepAgent, Diverged, Totals
-from ttql_agent.runs.checkpoint import POLICY_PARTS, copy_stored, save_checkpoint
+from ttql_agent.runs.checkpoint import POLICY_PARTS, copy_stored, save_checkpoint, stored_weights
 from ttql_agent.runs.folder import Row, open_episode_log
 from ttql_agent.runs.loop import Position, run_episodes
 from ttql_agent.runs.progress import Progress
@@ -20,6 +21,23 @@ from ttql_agent.runs.watcher import Watcher, unwatched
 from ttql_agent.settings.run import DeepRunSettings
 from ttql_ros.errors import TtqlError
 from ttql_ros.stopping import Stopped, StopRequest
+
+SettingsT = TypeVar("SettingsT", bound=DeepRunSettings)
+
+
+def new_agent(
+    settings: SettingsT,
+    picture_shape: tuple[int, ...],
+    action_grid: tuple[int, ...],
+    source: Path | None,
+) -> tuple[SettingsT, DeepAgent]:
+    """Return the settings with every `auto` decided, and their agent."""
+    compute = set_up_compute(settings)
+    settings = settings.replace(**compute._asdict())
+    weights = stored_weights(source) if source else None
+    return settings, DeepAgent(
+        settings, compute, picture_shape, action_grid, settings.steps, settings.seed, weights
+    )
 
 
 class Training:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field, field_validator, model_validator
 
-from ttql_agent.learning.architectures import LAYOUTS
+from ttql_agent.learning.architectures import check_frame
 from ttql_agent.learning.settings import ComputeSettings
 from ttql_agent.settings.real_flight import RealFlightSettings
 from ttql_agent.settings.run import DeepRunSettings, GraphSettings, RunSettings
@@ -69,11 +69,7 @@ class DroneSettings(  # type: ignore[misc]  # It widens `backend` to real drones
 
     @model_validator(mode="after")
     def _frame_fits_the_network(self) -> "DroneSettings":
-        if LAYOUTS[self.network].features(self.frame_shape) == 0:
-            raise ValueError(
-                f"a {self.frame_width} × {self.frame_height} frame doesn't fit the {self.network} "
-                "network. compact needs a frame_width that 8 divides, and paper 67 × 67 or more."
-            )
+        check_frame(self.network, self.frame_width, self.frame_height)
         return self
 
 
