@@ -94,7 +94,7 @@ def race(
     return taken_s, steps, False
 
 
-SIDES = {
+SIDES: dict[str, tuple[Callable[[DroneSettings], Stages], dict[str, Any]]] = {
     "Stable-Baselines3": (theirs, {"frame_width": 64, "frame_height": 36}),
     "from scratch": (ours, {"transfer": "none"}),
     "with transfer": (ours, {}),

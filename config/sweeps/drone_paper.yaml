@@ -31,6 +31,7 @@ settings:
   lagged_update: average
   return_steps: 1
   mirror: false
+  mirror_acting: false
   final_rate_share: 1
 
 sources:

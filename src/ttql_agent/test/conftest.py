@@ -9,6 +9,7 @@ from ttql_ros.stopping import STOPPING_SIGNALS
 BRIEF = {
     "steps": 400,
     "warmup_steps": 50,
+    "train_interval": 8,
     "lagged_period": 100,
     "replay_size": 300,
     "episode_steps": 30,

@@ -36,7 +36,7 @@ def frames_of(count):
 
 def make_agent(source=None, **given):
     defaults = {"init": "fresh", "precision": "float32", "device": "cpu", "replay_size": 200}
-    defaults |= {"reward_cap": 0, "crash_penalty": 0, "double": False}
+    defaults |= {"reward_cap": 0, "crash_penalty": 0, "double": False, "mirror_acting": False}
     settings = resolve(DroneSettings, {**defaults, "warmup_steps": 10**6, **given})
     weights = (source or network(1)).state_dict()
     return DeepAgent(settings, set_up_compute(settings), SHAPE, (5, 5), 1_000, 0, weights)
@@ -202,6 +202,55 @@ def test_updates_match_a_plain_statement_of_the_algorithm(gate, double):
     assert (weights(agent.main.network) - weights(main)).abs().mean() < 2e-6
 
 
+@pytest.mark.parametrize(("loss", "dropout"), [("mse", 0), ("huber", 0), ("huber", 1e-12)])
+def test_an_anchored_update_matches_its_plain_statement_in_numpy_and_in_torch(loss, dropout):
+    source = network(1)
+    given = {"anchor": 50, "trusted_rate_share": 0.25, "learning_rate": 1e-3, "gate": "shut"}
+    given |= {"loss": loss, "dropout": dropout, "crash_penalty": 3, "gain": 2, "d2": 0.3}
+    agent = make_agent(source, init="source", mirror=True, **given)
+    feed(agent, 20)
+    main, tau = copy.deepcopy(source), agent.tau
+    assert 0.1 < tau < 0.9
+    optimiser = torch.optim.Adam(main.parameters(), 1e-3 * 0.25**tau)
+    generator, swapped = np.random.default_rng(2), [a + 4 - 2 * (a % 5) for a in range(25)]
+    for _ in range(6):
+        batch = agent.replay.sample(8, generator, 0.5)
+        agent.update(batch)
+
+        states, next_states = (agent.replay.frames[each] for each in (batch[0], batch[-1]))
+        with torch.no_grad():
+            theirs, ahead = plain_values(source, states), plain_values(source, next_states).amax(1)
+        target = torch.tensor(batch.rewards) + 0.5 * (1 - torch.tensor(batch.terminated)) * ahead
+        ours = plain_values(main, states)
+        ours[::2] = plain_values(main, states[::2, ::-1].copy())[:, swapped]
+        drift = (ours - ours.mean(1, keepdim=True)) - (theirs - theirs.mean(1, keepdim=True))
+        error = getattr(functional, f"{loss}_loss")(ours[range(8), batch.actions], target)
+        optimiser.zero_grad()
+        (error + 50 * tau * drift.square().mean()).backward()
+        optimiser.step()
+    assert (weights(main) - weights(source)).abs().mean() > 3e-4
+    assert (weights(agent.main.network) - weights(main)).abs().mean() < 2e-6
+
+
+def test_trust_that_crashes_have_ended_returns_only_under_the_papers_rate():
+    picture, taus = pictures(1)[0], []
+    for given in ({"init": "source"}, {"transfer": "rate"}):
+        agent = make_agent(d1=0.02, **given)
+        agent.begin_episode(picture)
+        for crashed in [True] * 20 + [False] * 100:
+            agent.learn(0, -1.0 if crashed else 0.1, crashed, picture)
+        taus.append(agent.tau)
+    assert taus == pytest.approx([0, 1], abs=1e-3)
+
+
+def test_mirrored_acting_takes_the_mean_over_the_picture_and_its_mirror_image():
+    picture, plain = pictures(1)[0], make_agent().policy
+    turned = plain.values(picture[:, ::-1]).reshape(5, 5)[:, ::-1].ravel()
+    expected, mirrored = (plain.values(picture) + turned) / 2, make_agent(mirror_acting=True).policy
+    assert mirrored.values(picture) == pytest.approx(expected, abs=1e-6)
+    assert mirrored.best_action(picture) == expected.argmax()
+
+
 def test_a_mirrored_transition_teaches_the_opposite_turn_in_the_flipped_picture():
     agent = make_agent(transfer="none", mirror=True, learning_rate=1e-3)
     picture, after = pictures(2)
@@ -290,7 +339,7 @@ def test_bfloat16_keeps_the_small_gaps_between_large_values():
     )
     frames = frames_of(4)
     assert 0 < np.abs(low(frames) - full(frames)).max() < 0.01
-    assert low.advantages(frames[0]).argmax() == low(frames[:1]).argmax()
+    assert low.advantages(frames[:1]).argmax() == low(frames[:1]).argmax()
 
 
 def test_bfloat16_acts_on_the_weights_that_it_has_just_learnt():

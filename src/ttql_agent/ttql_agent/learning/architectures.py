@@ -37,11 +37,6 @@ class Layout(NamedTuple):
         height, width, _ = picture_shape
         return (width, height, EDGE_KINDS) if self.strips else picture_shape
 
-    @property
-    def level_axis(self) -> int:
-        """The axis of a frame that runs from left to right."""
-        return 0 if self.strips else 1
-
     def features(self, picture_shape: tuple[int, ...]) -> int:
         """Return how many numbers reach the dense layers: 0 if the picture's size doesn't fit."""
         height, width, _ = picture_shape

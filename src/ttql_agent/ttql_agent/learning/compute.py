@@ -88,30 +88,28 @@ class QFunction:
         with torch.inference_mode():
             return self._current().head(self._features(frames)).numpy(force=True)
 
-    def advantages(self, frame: NDArray[np.uint8]) -> Floats:
-        """Return one frame's Q up to a constant, which is all that choosing an action needs."""
+    def advantages(self, frames: NDArray[np.uint8]) -> Floats:
+        """Return Q up to a constant for each frame, which is all that choosing an action needs."""
         if self._strips:
-            return self._strips.advantages(frame)
+            return self._strips.advantages(frames)
         with torch.inference_mode():
-            return self._current().advantages(self._features(frame[None])).numpy(force=True)[0]
+            return self._current().advantages(self._features(frames)).numpy(force=True)
 
-    def taken(
-        self, frames: NDArray[np.uint8], actions: NDArray[np.int64], dropout: Dropout | None
+    def train(
+        self, frames: NDArray[np.uint8], dropout: Dropout | None
     ) -> tuple[Floats, Callable[[], Floats], Backward]:
-        """Return Q(s, a) for training, what gives it without dropout, and the way back."""
+        """Return the values for training, what gives them without dropout, and the way back."""
         if self._strips and not dropout:
-            values, backward = self._strips.taken(frames, actions)
+            values, backward = self._strips.train(frames)
             return values, lambda: values, backward
         compute, network = self._compute, self.network
-        chosen = compute.tensor(actions)[:, None]
         with compute.autocast():
             features = network.features(compute.tensor(frames))
-            trained = network.head(features, dropout).gather(1, chosen)[:, 0]
+            trained = network.head(features, dropout)
 
         def undropped() -> Floats:
             with torch.no_grad(), compute.autocast():
-                whole = network.head(features).gather(1, chosen)[:, 0] if dropout else trained
-            return whole.numpy(force=True)
+                return (network.head(features) if dropout else trained).numpy(force=True)
 
         def gradients(slopes: Floats) -> list[torch.Tensor]:
             weights = list(network.parameters())

@@ -15,6 +15,7 @@ from ttql_agent.learning.adam import Adam
 from ttql_agent.learning.architectures import LAYOUTS
 from ttql_agent.learning.compute import Compute, QFunction
 from ttql_agent.learning.exploration import linear_decay, progress
+from ttql_agent.learning.losses import anchor_slopes, loss_and_slopes
 from ttql_agent.learning.networks import QNetwork, seeded_dropout
 from ttql_agent.learning.picture_exploration import exploration_rule
 from ttql_agent.learning.policy import DeepPolicy
@@ -29,14 +30,6 @@ from ttql_ros.seeding import keyed_generator
 
 class Diverged(TtqlError):
     """The loss is no longer a number, so the weights are of no use."""
-
-
-def loss_and_slopes(errors: Floats, loss: str) -> tuple[float, Floats]:
-    """Return the mean loss, and its derivative by each error."""
-    if loss == "mse":
-        return float(errors.dot(errors)) / len(errors), errors * (2 / len(errors))
-    clipped = errors.clip(-1, 1)
-    return float(clipped.dot(errors - clipped / 2)) / len(errors), clipped / len(errors)
 
 
 @dataclass
@@ -69,7 +62,6 @@ class DeepAgent:
         weights_seed, dropout_seed = keyed_generator("torch", seed).integers(2**62, size=2).tolist()
 
         actions, layout = math.prod(action_grid), LAYOUTS[settings.network]
-        self._mirrored_action = np.arange(actions).reshape(action_grid)[..., ::-1].ravel()
         network = QNetwork(layout, picture_shape, action_grid)
         self.replay = Replay(settings.replay_size, layout.frame_shape(picture_shape))
         if source_weights:
@@ -101,7 +93,8 @@ class DeepAgent:
 
     @property
     def policy(self) -> DeepPolicy:
-        return DeepPolicy(self.main, self.source, self.tau if self._settings.rated else 0.0)
+        tau = self.tau if self._settings.rated else 0.0
+        return DeepPolicy(self.main, self.source, tau, self._settings.mirror_acting)
 
     def begin_episode(self, observation: NDArray[np.uint8]) -> None:
         self.replay.begin_episode(self.main.network.frame_of(observation))
@@ -122,7 +115,9 @@ class DeepAgent:
         totals.steps += 1
         totals.exploration += self.exploration.level
         totals.tau += self.tau
-        self._sigma = next_sigma(self._sigma, not crashed, settings.d1, settings.d2, -1.0, 1.0)
+        # Once the learner has taken over, a safe step is no merit of the source's.
+        rise = settings.d1 * (self.tau if settings.guards_weights else 1.0)
+        self._sigma = next_sigma(self._sigma, not crashed, rise, settings.d2, -1.0, 1.0)
         if totals.steps > settings.warmup_steps and totals.steps % settings.train_interval == 0:
             size, gamma, steps = settings.batch_size, settings.gamma, settings.return_steps
             self.update(self.replay.sample(size, self._generators["replay"], gamma, steps))
@@ -131,17 +126,23 @@ class DeepAgent:
 
     def update(self, batch: Batch) -> None:
         """Take one step of Adam towards the batch's targets."""
-        network = self.main.network
+        settings, network = self._settings, self.main.network
         frames, taken = self.replay.frames[batch.states], batch.actions.copy()
-        if self._settings.mirror:
-            # A state and its mirror image are worth the same, so one target serves both.
-            frames[::2] = np.flip(frames[::2], 1 + network.layout.level_axis)
-            taken[::2] = self._mirrored_action[taken[::2]]
-        values, own_values, backward = self.main.taken(frames, taken, self._dropout)
-        next_values, transferred = self._next_values(batch, own_values)
+        # A state and its mirror image are worth the same, so one target serves both.
+        flipped = slice(0, None if settings.mirror else 0, 2)
+        frames[flipped] = frames[flipped][network.mirror_image]
+        taken[flipped] = network.mirror_action[taken[flipped]]
+        values, undropped, backward = self.main.train(frames, self._dropout)
+        chosen = np.arange(len(taken)), taken
+        next_values, transferred = self._next_values(batch, lambda: undropped()[chosen])
         targets = q_target(batch.rewards, batch.terminated, next_values, batch.discounts)
 
-        loss, slopes = loss_and_slopes(values - targets, self._settings.loss)
+        slopes = np.zeros_like(values)
+        loss, slopes[chosen] = loss_and_slopes(values[chosen] - targets, settings.loss)
+        if settings.guards_weights:
+            theirs = self._caches["source"][batch.states]
+            theirs[flipped] = theirs[flipped][:, network.mirror_action]
+            slopes += anchor_slopes(values, theirs, settings.anchor * self.tau)
         if not math.isfinite(loss):
             raise Diverged(
                 f"the loss became {loss} at step {self.totals.steps}. Lower learning_rate."
@@ -164,16 +165,17 @@ class DeepAgent:
         """Return the value of each next state, and where the source has supplied it."""
         settings, size = self._settings, len(batch.states)
         next_values, opened = np.empty(size, np.float32), np.zeros(size, np.bool_)
-        if settings.gated or settings.double:
+        gate = settings.gate if settings.gated else "shut"
+        if gate != "shut" or settings.double:
             own_next = self.main(self.replay.frames[batch.next_states])
-        if settings.gated:
+        if gate != "shut":
             # One look-up, so that all the frames that are new to the source share a forward pass.
             both = self._caches["source"][np.concatenate([batch.states, batch.next_states])]
             source_values, next_values = both[np.arange(size), batch.actions], both[size:].max(1)
             outcome, gamma = (batch.rewards, batch.terminated), batch.discounts
             source_error = bellman_error(source_values, *outcome, next_values, gamma)
             own_error = bellman_error(own_values(), *outcome, own_next.max(1), gamma)
-            opened = gate_opens(source_error, own_error, settings.gate)
+            opened = gate_opens(source_error, own_error, gate)
         lagged = self._caches["lagged"][batch.next_states[~opened]]
         chosen = (own_next[~opened] if settings.double else lagged).argmax(1)
         next_values[~opened] = lagged[np.arange(len(lagged)), chosen]

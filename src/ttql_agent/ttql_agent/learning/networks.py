@@ -72,6 +72,11 @@ class QNetwork(nn.Module):
     ) -> None:
         super().__init__()
         self.layout = layout
+        self.mirror_image = np.s_[:, ::-1] if layout.strips else np.s_[:, :, ::-1]
+        """The index that swaps left and right in a batch of frames."""
+        self.mirror_action = (
+            np.arange(math.prod(action_grid)).reshape(action_grid)[..., ::-1].ravel()
+        )
         grid = action_grid if layout.factored else (math.prod(action_grid),)
         planes = (picture_shape[2], *(layer.filters for layer in layout.convolutions))
         self.convolutions = nn.ModuleList(

@@ -46,16 +46,19 @@ class DeepSettings(ExplorationSettings, ComputeSettings):
         default_factory=lambda given: "fresh" if given.get("transfer") == "none" else "source"
     )
     """The first weights. Unset, they are the source's, or fresh with transfer:=none."""
-    gate: Gate
-    """TTQL compares Bellman errors for each transition, or by the batch's mean or maximum."""
-    d1: float = Field(0.004, ge=0)
+    gate: Gate | Literal["shut"]
+    """TTQL compares Bellman errors for each transition, or by the batch's mean or maximum. shut
+    shows what the gate adds."""
+    d1: float = Field(0.001, ge=0)
     """The rise of σ after a step without a crash. τ = 1 / (1 + exp(−gain σ)), and |σ| ≤ 1."""
-    d2: float = Field(0.3, ge=0)
+    d2: float = Field(0.1, ge=0)
     """The fall of σ after a crash."""
-    gain: float = Field(5.0, gt=0, le=1000)
+    gain: float = Field(10.0, gt=0, le=1000)
     """How steeply τ follows σ."""
+    anchor: float = Field(0.0, ge=0, le=1e6)
+    """TTQL from the source's weights holds its advantages to the source's by τ times this."""
     trusted_rate_share: float = Field(1.0, gt=0, le=1)
-    """While τ is 1, the source's weights learn at this share of learning_rate."""
+    """TTQL from the source's weights learns at learning_rate times this to the power τ."""
     reward_cap: float = Field(0.0, ge=0)
     """The learner takes a greater reward as this, so that no long view is worth a risk. 0 is no
     cap."""
@@ -76,6 +79,8 @@ class DeepSettings(ExplorationSettings, ComputeSettings):
     """Rewards that a target adds up before it takes the next state's value."""
     mirror: bool
     """Learn half of each batch as its mirror image, with left and right swapped."""
+    mirror_acting: bool = False
+    """Act on the mean of the values of a picture and of its mirror image."""
     batch_size: int = Field(ge=1, le=4096)
     """Transitions in an update."""
     train_interval: int = Field(ge=1)
@@ -107,8 +112,9 @@ class DeepSettings(ExplorationSettings, ComputeSettings):
 
     @property
     def guards_weights(self) -> bool:
-        """Whether τ slows the learning of inherited weights. Plain fine-tuning has no τ."""
-        return self.transfer != "none" and self.init == "source" and self.trusted_rate_share < 1
+        """Whether τ protects inherited weights."""
+        guarded = self.anchor > 0 or self.trusted_rate_share < 1
+        return guarded and self.gated and self.init == "source"
 
     @property
     def trusts(self) -> bool:

@@ -33,16 +33,14 @@ class Strips:
         *self._hidden, self._advantage, self._value = _layers(parameters)
         self._spread = network.spread.numpy()
 
-    def advantages(self, frame: NDArray[np.uint8]) -> Floats:
-        return self._advantages(self._units(frame)[-1][0])
+    def advantages(self, frames: NDArray[np.uint8]) -> Floats:
+        return self._advantages(self._units(frames)[-1])
 
     def values(self, frames: NDArray[np.uint8]) -> Floats:
         return self._values(self._units(frames)[-1])
 
-    def taken(
-        self, frames: NDArray[np.uint8], actions: NDArray[np.int64]
-    ) -> tuple[Floats, Backward]:
-        """Return Q(s, a), and the way back from it."""
+    def train(self, frames: NDArray[np.uint8]) -> tuple[Floats, Backward]:
+        """Return the values, and the way back from them."""
         units = self._units(frames)
 
         def learn(layer: int, inputs: Floats, slopes: Floats) -> None:
@@ -51,8 +49,7 @@ class Strips:
             np.ones(len(slopes), np.float32).dot(slopes, out=bias)
 
         def backward(slopes: Floats) -> list[Tensor]:
-            of_value = slopes[:, None]
-            of_parts = self._spread.T[actions] * of_value
+            of_value, of_parts = slopes.sum(1, keepdims=True), slopes.dot(self._spread.T)
             learn(-1, units[-1], of_value)
             learn(-2, units[-1], of_parts)
             slopes = of_parts.dot(self._advantage[0]) + of_value * self._value[0]
@@ -64,7 +61,7 @@ class Strips:
                     slopes = slopes.dot(self._hidden[layer][0])
             return self._gradients
 
-        return self._values(units[-1])[np.arange(len(actions)), actions], backward
+        return self._values(units[-1]), backward
 
     def _units(self, frames: NDArray[np.uint8]) -> list[Floats]:
         """Return the input and each hidden layer's output."""

@@ -25,4 +25,6 @@ def stored_policy(folder: Path, settings: ComputeSettings) -> "DeepPolicy":
         return QFunction(network, compute)
 
     tau = float(stored_facts(folder)["tau"])
-    return DeepPolicy(stored("network."), stored("source.") if tau else None, tau)
+    return DeepPolicy(
+        stored("network."), stored("source.") if tau else None, tau, learnt.mirror_acting
+    )
