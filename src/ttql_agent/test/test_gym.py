@@ -1,4 +1,5 @@
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -150,6 +151,14 @@ def test_the_command_takes_an_id_and_its_options(call_ttql, read_run, capsys):
     assert "The last tenth of the 50 episodes earned 1 each." in capsys.readouterr().out
     assert read_run(Path("b"))[0]["steps"] < read_run(Path("a"))[0]["steps"]
     assert Path("b", "report.png").stat().st_size
+
+
+def test_a_tabular_run_of_format_1_still_opens(call_ttql):
+    stored = Path(__file__).parent / "data" / "tabular_run_format_1"
+    shutil.copytree(stored, "run")
+    assert call_ttql("train", "tabular", "resume:=run") == 0
+    assert episodes("run") == episodes(stored)
+    assert learn(lake(), source=stored, init="source", episodes=1).summary["steps"] > 0
 
 
 @pytest.mark.parametrize(

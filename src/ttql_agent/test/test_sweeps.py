@@ -13,7 +13,10 @@ import yaml
 from ttql_agent.experiments.parcel import Reply, unpack
 from ttql_agent.experiments.plan import plan_sweep
 from ttql_agent.experiments.schedule import run_all
+from ttql_agent.learning.settings import ExplorationSettings
 from ttql_agent.runs.checkpoint import stored_settings
+from ttql_agent.settings.drone import DroneSettings
+from ttql_agent.settings.layers import resolve
 from ttql_agent.settings.sweep import read_sweep
 from ttql_ros.errors import TtqlError
 from ttql_ros.stopping import StopRequest
@@ -152,6 +155,13 @@ def test_runs_on_one_airsim_never_overlap(monkeypatch):
     Path("runs/s").mkdir(parents=True)
     run_all(runs, Runner(), Path("runs/s"), StopRequest(), lambda _, fault: faults.append(fault))
     assert faults == [None] * 8
+
+
+def test_drone_transfer_gives_every_condition_the_same_exploration_on_five_maps():
+    planned_runs = [resolve(DroneSettings, run.values) for run in planned("drone_transfer")[0]]
+    runs = [run for run in planned_runs if run.map != "pyramid"]
+    explorations = {str(run.values_of(ExplorationSettings)) for run in runs}
+    assert (len(explorations), len({(run.map, run.seed) for run in runs})) == (1, 25)
 
 
 def test_drone_paper_has_twelve_conditions_on_two_maps_seed_by_seed():

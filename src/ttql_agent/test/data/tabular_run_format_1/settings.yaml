@@ -1,0 +1,26 @@
+checkpoint_every: 10000
+d: 0.1
+d1: 0.1
+d2: 0.3
+env: FrozenLake-v1
+env_options: '{is_slippery: false}'
+episode_steps: 10000
+episodes: 60
+epsilon_end: 0.05
+epsilon_start: 1.0
+exploration: boltzmann
+gain: 5.0
+gamma: 0.99
+gate: max
+init: fresh
+initial_value: 0.0
+learning_rate: 0.1
+replay: 2
+seed: 0
+sigma_max: 1.0
+sigma_min: -1.0
+sigma_start: 0.0
+tau: 0.1
+temperature: 0.05
+transfer: none
+ucb_weight: 0.3
