@@ -15,6 +15,7 @@ import pytest
 from hypothesis import settings
 
 settings.register_profile("ttql", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.register_profile("thorough", deadline=None, max_examples=600, database=None)
 settings.load_profile("ttql")
 
 

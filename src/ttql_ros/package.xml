@@ -18,6 +18,7 @@
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-filelock</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-psutil</exec_depend>
   <exec_depend version_gte="2.10">python3-pydantic</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
 

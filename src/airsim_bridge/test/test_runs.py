@@ -156,6 +156,9 @@ def test_graph_completes_with_the_episodes_of_one_process(
     (summary, over_ros), (_, in_process) = read_run(Path("up")), read_run(Path("train"))
     assert (summary["completed"], summary["steps"]) == (True, 120)
     assert summary["updates"] > 0
+    # The rebound from a contact, of up to 1 cm, depends on how the server's clock was read.
+    flown_m = [[float(row.pop("safe_flight_m")) for row in rows] for rows in (over_ros, in_process)]
+    assert flown_m[0] == pytest.approx(flown_m[1], abs=0.011)
     assert over_ros == in_process
 
 

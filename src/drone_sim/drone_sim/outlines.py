@@ -36,7 +36,7 @@ def area(outline: Points) -> float:
 
 
 def straighten(outline: Points, tolerance: float) -> Points:
-    """Return a polygon with few corners, whose sides keep within about `tolerance` of the outline.
+    """Return a polygon with few corners, whose sides keep within `tolerance` of the outline.
 
     The outline is cut into runs that are nearly straight, and each is replaced by the line that
     fits it best. So a wall lies midway through its staircase, and a clean one stays where it is.
@@ -46,11 +46,27 @@ def straighten(outline: Points, tolerance: float) -> Points:
     outline = np.roll(outline, -int(abs(outline - outline.mean()).argmax()))
     outline = np.append(outline, outline[0])
     cuts = _cuts(outline, tolerance)
-    lines = [_fit(outline[first : last + 1], tolerance) for first, last in pairwise(cuts)]
-    corners = []
-    for side, line in enumerate(lines):
-        corners += _joint(lines[side - 1], line, complex(outline[cuts[side]]), tolerance)
-    return np.array(corners)
+    runs = [outline[first : last + 1] for first, last in pairwise(cuts)]
+    lines, slacks = [_fit(run, tolerance) for run in runs], [tolerance] * len(runs)
+    while True:
+        joints = [
+            _joint(
+                lines[side - 1], lines[side], complex(run[0]), min(slacks[side - 1], slacks[side])
+            )
+            for side, run in enumerate(runs)
+        ]
+        # Rarely, a side's joints leave it too short for its run. It is then pinned to its chord.
+        short = [
+            side
+            for side, run in enumerate(runs)
+            if slacks[side]
+            and _distances(run, joints[side][-1], joints[(side + 1) % len(runs)][0]).max()
+            > tolerance
+        ]
+        if not short:
+            return np.array([corner for joint in joints for corner in joint])
+        for side in short:
+            lines[side], slacks[side] = _chord(runs[side]), 0.0
 
 
 def _cuts(points: Points, tolerance: float) -> list[int]:
@@ -61,8 +77,9 @@ def _cuts(points: Points, tolerance: float) -> list[int]:
     """
 
     def farthest(first: int, last: int) -> int | None:
-        index, distance = _farthest(points[first : last + 1])
-        return first + index if distance > tolerance else None
+        distances = _distances(points[first : last + 1], points[first], points[last])
+        index = int(distances.argmax())
+        return first + index if distances[index] > tolerance else None
 
     cuts, ends = [0], [len(points) - 1]
     while ends:
@@ -80,14 +97,12 @@ def _cuts(points: Points, tolerance: float) -> list[int]:
     return cuts
 
 
-def _farthest(run: Points) -> tuple[int, float]:
-    """Return the point that is farthest from the segment between a run's ends, and how far."""
-    chord, offsets = run[-1] - run[0], run - run[0]
+def _distances(points: Points, start: complex, end: complex) -> NDArray[np.float64]:
+    """Return how far each point is from a segment."""
+    chord, offsets = end - start, points - start
     if chord:
         offsets -= chord * np.minimum(np.maximum((offsets / chord).real, 0), 1)
-    distances = abs(offsets)
-    farthest = int(distances.argmax())
-    return farthest, float(distances[farthest])
+    return abs(offsets)
 
 
 def _fit(run: Points, tolerance: float) -> _Line:
@@ -99,6 +114,10 @@ def _fit(run: Points, tolerance: float) -> _Line:
     direction = cmath.exp(0.5j * cmath.phase(lengths @ ((middles - centre) ** 2 + steps**2 / 12)))
     if abs(((run - centre) / direction).imag).max() <= tolerance:
         return centre, direction
+    return _chord(run)
+
+
+def _chord(run: Points) -> _Line:
     chord = complex(run[-1] - run[0])
     return complex(run[0]), chord / abs(chord)
 
@@ -111,4 +130,4 @@ def _joint(before: _Line, after: _Line, cut: complex, tolerance: float) -> list[
         if abs(meeting - cut) <= tolerance:
             return [meeting]
     end, start = p + u * ((cut - p) / u).real, q + v * ((cut - q) / v).real
-    return [(end + start) / 2] if abs(end - start) < tolerance / 2 else [end, start]
+    return [(end + start) / 2] if abs(end - start) < tolerance / 2 + 1e-9 else [end, start]

@@ -1,7 +1,7 @@
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from drone_sim import outlines
@@ -35,6 +35,7 @@ def test_outlines_hold_every_edge_between_a_solid_and_a_free_cell(seed, blur):
 
 
 @given(st.integers(0, 10**6), st.floats(0.6, 4))
+@example(86_400, 2.875)  # A side that its joints would leave too short.
 def test_a_straightened_outline_keeps_close_to_the_cells(seed, blur):
     for outline in outlines.trace(blobs(seed, blur)):
         polygon = outlines.straighten(outline, TOLERANCE)
@@ -52,7 +53,9 @@ def test_a_turned_room_has_few_walls_where_they_were_drawn(angle_deg, length, wi
     signs = np.array([1 + 1j, -1 + 1j, -1 - 1j, 1 - 1j])
     drawn = 60 + 60j + turn * (signs.real * length + 1j * signs.imag * width) / 2
     assert len(polygon) <= 12  # A corner that the cells blunt may keep a bevel of two sides.
-    assert distances(along(polygon), drawn).max() < 1
+    assert distances(along(polygon), drawn).max() < TOLERANCE
+    walls = np.linspace(drawn, np.roll(drawn, -1), 11)[1:-1].ravel()  # Without those corners.
+    assert distances(walls, polygon).max() < 1
 
 
 def test_a_post_of_one_cell_keeps_its_size():

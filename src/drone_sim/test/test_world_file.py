@@ -41,7 +41,7 @@ def test_a_faulty_world_is_refused_with_its_file_and_the_cause(room, world, sett
 
 
 def test_an_unknown_map_lists_the_shipped_ones():
-    with pytest.raises(TtqlError, match="complex, pyramid, techno"):
+    with pytest.raises(TtqlError, match="complex, gallery, garage, pyramid, techno, warehouse"):
         Simulator(SimulatorSettings(map="tecno"))
 
 

@@ -1,12 +1,12 @@
 """The drone job."""
 
 from collections.abc import Mapping
-from contextlib import AbstractContextManager, closing, nullcontext
+from contextlib import closing
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from gymnasium import Env, Space
+from gymnasium import Env, Space, Wrapper
 
 from ttql_agent.graph import KEEP_MEMORY, NodeSpec, picture_environment
 from ttql_agent.runs.watcher import Watcher, unwatched
@@ -66,14 +66,13 @@ class DroneJob:
     ) -> Path:
         from ttql_agent.task.drone_env import DroneEnv
 
-        claim: AbstractContextManager[Any] = nullcontext()
         if env is None:
             if settings.real_time:
                 raise TtqlError("a flight in real time needs the flight guard: use `ttql up`.")
             env = DroneEnv(settings, stop=stop)
         elif not settings.is_real:
-            claim = SIMULATORS[settings.backend].claim(settings)
-        with claim, closing(env):
+            env = _Claiming(env, settings)
+        with closing(env):
             if settings.mode == "train":
                 from ttql_agent.runs.drone_run import run_drone
 
@@ -81,6 +80,18 @@ class DroneJob:
             from ttql_agent.runs.policy_run import run_policy
 
             return run_policy(settings, stop, env, watch)
+
+
+class _Claiming(Wrapper[Any, Any, Any, Any]):
+    """Holds the graph's simulator until training closes it, and the evaluation claims it."""
+
+    def __init__(self, env: Env[Any, Any], settings: DroneSettings) -> None:
+        super().__init__(env)
+        self._claim = SIMULATORS[settings.backend].claim(settings)
+
+    def close(self) -> None:
+        with self._claim:
+            super().close()
 
 
 def _vehicle_node(settings: DroneSettings) -> NodeSpec:

@@ -16,6 +16,7 @@ _REAL_TIME = {"speed_m_s": 0.5, "evaluation_flights": 0, "angle_noise": 0, "spee
 _REAL_TRAINING = {
     "steps": 2_000,
     "warmup_steps": 100,
+    "checkpoint_every": 200,  # Each step has cost a second of flight.
     "init": "source",
     "exploration": "epsilon_linear",
     "epsilon_start": 0.05,

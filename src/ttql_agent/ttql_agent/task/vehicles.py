@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+from contextlib import ExitStack
 from typing import Any, NamedTuple
 
 from airsim_bridge.settings import AirSimSettings, BridgeSettings
@@ -21,7 +21,7 @@ class Backend(NamedTuple):
     """Those that no other backend reads."""
     open: Callable[[FlightSettings, StopRequest | None], Vehicle]
     """Returns the vehicle, in this process."""
-    claim: Callable[[Any], AbstractContextManager[Any]] = nullcontext
+    claim: Callable[[Any], ExitStack] = lambda _: ExitStack()
     """Keeps other runs off the simulator while its node flies it."""
 
 
