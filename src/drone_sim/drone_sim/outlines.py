@@ -102,7 +102,7 @@ def _distances(points: Points, start: complex, end: complex) -> NDArray[np.float
     chord, offsets = end - start, points - start
     if chord:
         offsets -= chord * np.minimum(np.maximum((offsets / chord).real, 0), 1)
-    return abs(offsets)
+    return np.abs(offsets)
 
 
 def _fit(run: Points, tolerance: float) -> _Line:

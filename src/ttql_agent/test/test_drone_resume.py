@@ -117,6 +117,9 @@ def is_alive(process):
 def test_a_run_killed_before_its_first_checkpoint_begins_again(drone_run):
     shutil.copytree(drone_run, "run")
     Path("run", CHECKPOINT).unlink()
+    with pytest.raises(TtqlError, match="has results but no"):  # This one had finished.
+        run("resume:=run")
+    Path("run", "summary.json").unlink()
     assert outcome(run("resume:=run")) == outcome(drone_run)
 
 
@@ -187,6 +190,7 @@ def test_resume_refuses_what_would_make_another_run(brief, call_ttql, capsys):
         return capsys.readouterr().err
 
     assert "seed:=0, which can't change" in refusal("resume:=run", "seed:=1")
+    assert "has already taken 7 steps" in refusal("resume:=run", "steps:=5")
     assert "has no settings.yaml" in refusal("resume:=gone")
     with held(Path("run")):
         assert "is in use by a run that is still going" in refusal("resume:=run")

@@ -9,9 +9,11 @@ import gymnasium
 import numpy as np
 import psutil
 import pytest
+import torch
 from gymnasium import spaces
 
 from ttql_agent.gym import learn
+from ttql_agent.runs.checkpoint import stored_facts
 from ttql_agent.settings.gym import TabularGymSettings
 from ttql_agent.task.foreign_env import ForeignEnv
 from ttql_ros.errors import TtqlError
@@ -132,6 +134,25 @@ def test_ctrl_c_is_raised_and_the_deep_run_then_ends_like_a_whole_one():
     assert episodes(learn(drone(), resume="run").folder) == episodes(learn(drone(), **settings)[0])
 
 
+def test_a_failing_environment_costs_no_steps_and_leaves_the_callers_threads():
+    def fail():
+        raise RuntimeError("out of order")
+
+    def remembering():
+        return gymnasium.wrappers.NormalizeReward(gymnasium.make("ttql/Drone-v0"))
+
+    torch.set_num_threads(2)
+    with pytest.raises(TtqlError, match="step failed: out of order"):
+        learn(Interrupted(remembering(), 71, fail), steps=80, out="run", **QUICK)
+    assert (stored_facts(Path("run"), "deep")["steps"], torch.get_num_threads()) == ("70", 2)
+    assert learn(remembering(), resume="run").summary["steps"] == 80
+
+
+def test_the_final_reward_leaves_out_an_episode_that_the_run_cut_short():
+    steady = gymnasium.wrappers.TransformReward(Beacon(), lambda _: 1.0)
+    assert learn(steady, steps=41, episode_steps=10, **QUICK).summary["final_reward"] == 10
+
+
 def test_a_table_that_dies_between_checkpoints_ends_like_a_whole_one():
     def die():
         raise SystemExit
@@ -167,6 +188,7 @@ def test_a_tabular_run_of_format_1_still_opens(call_ttql):
         ("tabular", "name the environment"),
         ("tabular env:=FrozenLak-v1", "Did you mean"),
         ("tabular env:=FrozenLake-v1 env_options:=8x8", "can't be made"),
+        ("tabular env:=a:b:c", "can't be made"),
         ("tabular env:=FrozenLake-v1 transfer:=fixed", "nothing to transfer from"),
         ("tabular env:=FrozenLake-v1 source:=gone", "gone does not exist"),
         ("tabular env:=CartPole-v1", "a table needs Discrete ones"),

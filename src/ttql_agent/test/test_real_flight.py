@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -66,14 +67,22 @@ def test_a_real_drone_gets_careful_defaults_whatever_the_preset():
 
 
 def test_a_simulators_stored_settings_never_reach_a_real_drone():
-    stored = (POLICY / "settings.yaml").read_text()
+    stored = (POLICY / "settings.yaml").read_text().replace("flights: 10", "flights: 0")
     Path("edited.yaml").write_text(stored.replace("backend: builtin", "backend: mavros"))
+    reaching = stored.replace("backend: builtin\n", "").replace("localhost", "subnet")
+    Path("reaching.yaml").write_text(reaching)
+    Path("unsaved").mkdir()
+    shutil.copy("edited.yaml", "unsaved/settings.yaml")
+    with pytest.raises(TtqlError, match="has no checkpoint"):
+        JOBS["drone"].check(settings_of(resume="unsaved", mode="train"))
     for given in (
+        {"params_file": "reaching.yaml", "backend": "mavros"},
+        {"params_file": "edited.yaml", "resume": "unsaved"},
         {"params_file": POLICY / "settings.yaml", "backend": "mavros"},
         {"params_file": POLICY / "settings.yaml", "backend": "mavros", "mode": "train"},
         {"params_file": "edited.yaml"},
     ):
-        with pytest.raises(TtqlError, match="holds a simulator's settings"):
+        with pytest.raises(TtqlError, match="holds a simulator's or an earlier run's settings"):
             settings_of(**given, evaluation_flights=0)
     Path("own.yaml").write_text("backend: mavros\nmode: train\nfence_m: 3\n")
     assert settings_of(params_file="own.yaml").speed_m_s == 0.5

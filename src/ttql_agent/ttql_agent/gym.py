@@ -3,6 +3,8 @@
 from typing import Any
 
 import gymnasium
+import torch
+from threadpoolctl import threadpool_limits
 
 from ttql_agent.jobs.gym import GYM_JOBS
 from ttql_agent.jobs.job import job_settings
@@ -17,5 +19,9 @@ def learn(env: gymnasium.Env[Any, Any], **settings: Any) -> Learnt:
     """
     pictures = isinstance(env.observation_space, gymnasium.spaces.Box)
     chosen = job_settings(GYM_JOBS["deep" if pictures else "tabular"], settings)
-    with StopRequest.as_keyboard_interrupt() as stop:
-        return run_gym(chosen, env, stop)
+    threads = torch.get_num_threads()
+    try:
+        with threadpool_limits(), StopRequest.as_keyboard_interrupt() as stop:
+            return run_gym(chosen, env, stop)
+    finally:  # The run's `threads` must not outlast it in the caller's process.
+        torch.set_num_threads(threads)

@@ -52,6 +52,7 @@ class Job(Configurable[SectionT], Protocol):
 
 def job_settings(job: Configurable[SectionT], given: Mapping[str, Any]) -> SectionT:
     chosen = chosen_values(job.settings, given)
+    defaults = job.defaults({**chosen, **given})
     if chosen.get("resume"):
         return resumed_settings(job.settings, chosen, job.defaults)
-    return resolve(job.settings, chosen, job.defaults({**chosen, **given}))
+    return resolve(job.settings, chosen, defaults)

@@ -1,5 +1,6 @@
 """The tabular learner's section of the settings. The defaults are Table 1 of Ikeda et al."""
 
+import sys
 from typing import Literal
 
 from pydantic import Field, model_validator
@@ -77,8 +78,8 @@ class TabularSettings(Section):
     def uses_source(self) -> bool:
         return self.transfer != "none" or self.init == "source"
 
-    def without_effect(self) -> list[str]:
-        """Return the settings that were changed although this transfer or exploration has none."""
+    def note_unused(self) -> None:
+        """Name the settings that were changed although this transfer or exploration has none."""
         used_when = {
             "tau": self.transfer == "fixed",
             "d": self.transfer == "symmetric",
@@ -91,4 +92,7 @@ class TabularSettings(Section):
         }
         unused = [name for names, used in used_when.items() if not used for name in names.split()]
         defaults = TabularSettings.model_fields
-        return [name for name in unused if getattr(self, name) != defaults[name].default]
+        rule = f"transfer:={self.transfer} exploration:={self.exploration}"
+        for name in unused:
+            if getattr(self, name) != defaults[name].default:
+                print(f"Note: {name} has no effect with {rule}.", file=sys.stderr)

@@ -24,7 +24,9 @@ class _Settings(DroneTaskSettings, GraphSettings):
 class GraphEnv(RosEnv):
     """It takes the settings of `ttql/Drone-v0` and of the graph. Closing it stops the nodes."""
 
-    def __init__(self, **given: Any) -> None:
+    def __init__(self, render_mode: str | None = None, **given: Any) -> None:
+        if render_mode:
+            raise TypeError("ttql/DroneRos-v0 takes no render_mode. Watch it with rviz=True.")
         resolve(_Settings, given)
         job = DroneJob()
         settings = job_settings(job, given)

@@ -4,13 +4,14 @@ It is a safetensors file, so opening one never runs code. Reading its settings n
 """
 
 import json
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from safetensors import SafetensorError, safe_open
 
-from ttql_agent.runs.folder import CHECKPOINT, drafted
+from ttql_agent.runs.folder import CHECKPOINT, SUMMARY, drafted
 from ttql_agent.runs.resumption import check_unedited
 from ttql_agent.settings.drone import DroneSettings
 from ttql_ros.errors import TtqlError
@@ -81,8 +82,13 @@ def stored_settings(folder: Path) -> DroneSettings:
 def stored_progress(folder: Path, settings: Section, job: str = "drone") -> dict[str, Any] | None:
     """Return where a run stood, or None if it was killed before its first checkpoint."""
     if not (folder / CHECKPOINT).exists():
+        if (folder / SUMMARY).exists() and json.loads((folder / SUMMARY).read_bytes())["steps"]:
+            raise TtqlError(f"resume: {folder} has results but no {CHECKPOINT}. Start a new run.")
         return None
-    check_unedited(folder, json.loads(stored_facts(folder, job)["settings"]), settings)
+    facts = stored_facts(folder, job)
+    check_unedited(folder, json.loads(facts["settings"]), settings)
+    if getattr(settings, "steps", math.inf) < int(facts["steps"]):
+        raise TtqlError(f"resume: {folder} has already taken {facts['steps']} steps. Raise steps.")
     with safe_open(folder / CHECKPOINT, framework="numpy") as file:
         if _PROGRESS not in file.keys():  # noqa: SIM118 (it is no mapping)
             raise TtqlError(f"resume: {folder} kept only its policy. Use it as a source instead.")

@@ -11,6 +11,7 @@ from ttql_agent.runs.source import check_policy, check_source
 from ttql_agent.settings.drone import STOCK, DroneSettings
 from ttql_agent.task.actions import ACTIONS
 from ttql_agent.task.vehicles import open_vehicle, warn_of_unused_settings
+from ttql_ros.errors import TtqlError
 
 
 def check_drone_run(settings: DroneSettings) -> None:
@@ -19,6 +20,9 @@ def check_drone_run(settings: DroneSettings) -> None:
         check_policy(settings.policy, stored_settings(settings.policy), settings)
     else:
         resumed = settings.resume and stored_progress(settings.resume, settings)
+        if settings.resume and settings.is_real and not resumed:
+            # Only a checkpoint shows that the settings were those of this drone.
+            raise TtqlError(f"resume: {settings.resume} has no checkpoint. Start a new run.")
         if settings.source != STOCK and not resumed:
             check_source(Path(settings.source), settings)
         check_replay_fits(settings.replay_size, math.prod(settings.frame_shape), ACTIONS)

@@ -40,16 +40,15 @@ def _read(model: type[Section], chosen: Mapping[str, Any]) -> Any:
     )
 
 
-def _refuse_a_simulators_file(file: Any, backend: str) -> None:
+def _refuse_stored_settings(file: Any, backend: str) -> None:
     """A run's settings.yaml names every setting, so it would undo each careful default."""
     stored = chosen_values(DroneSettings, {PARAMS_FILE: file})
-    # A file that has been edited to name the drone still has the simulator's reach and noise.
     simulated = "backend" in stored and not _read(_Choices, stored).is_real
-    whole = {"mode", *_REAL_TIME, *_REAL_TRAINING} <= stored.keys()
-    if simulated or (whole and stored.get("discovery") == "localhost" and stored["angle_noise"]):
+    if simulated or {*_REAL_TIME, *_REAL_TRAINING} <= stored.keys():
         raise TtqlError(
-            f"{file} holds a simulator's settings, whose mode, speed and exploration are not safe "
-            f"on {backend}. Leave it out, and name its run as policy:=RUN or source:=RUN."
+            f"{file} holds a simulator's or an earlier run's settings, whose mode, speed and "
+            f"exploration may not be safe on {backend}. Keep only what you mean to change, and "
+            "name that run as policy, source or resume."
         )
 
 
@@ -57,7 +56,7 @@ def implied_defaults(chosen: Mapping[str, Any]) -> dict[str, Any]:
     flight: _Choices = _read(_Choices, chosen)
     defaults: dict[str, Any] = {}
     if flight.is_real:
-        _refuse_a_simulators_file(chosen.get(PARAMS_FILE), flight.backend)
+        _refuse_stored_settings(chosen.get(PARAMS_FILE), flight.backend)
         if "mode" not in chosen:
             raise TtqlError(
                 f"{flight.backend} is a real drone, so name the mode: mode:=shadow, mode:=fly or "

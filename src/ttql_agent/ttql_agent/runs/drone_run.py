@@ -32,6 +32,7 @@ from ttql_agent.runs.training import Training, new_agent
 from ttql_agent.runs.watcher import Watcher, unwatched
 from ttql_agent.settings.drone import STOCK, DroneSettings, EvaluationSettings
 from ttql_agent.settings.layers import resolve
+from ttql_agent.settings.run import UNUSED_SOURCE
 from ttql_agent.task.actions import ACTION_GRID
 from ttql_agent.task.drone_env import DroneEnv
 from ttql_ros.errors import TtqlError
@@ -50,6 +51,8 @@ def run_drone(
     A `brief` run has no plot, no random flights and no result in print, and can't be resumed.
     """
     progress = stored_progress(settings.resume, settings) if settings.resume else None
+    if settings.source != STOCK and not settings.uses_source:
+        print(UNUSED_SOURCE, file=sys.stderr)
     source = _source(settings, stop) if settings.uses_source and not progress else None
     settings, agent = new_agent(settings, settings.frame_shape, ACTION_GRID, source)
     with open_run_folder(settings, "drone") as folder:
@@ -70,7 +73,8 @@ def run_drone(
         except (Stopped, TtqlError):
             with suppress(OSError):  # A full disk must not hide why the run has stopped.
                 run.save()
-            print(f"Stopped after {run.summary['steps']:,} steps: {folder}", file=sys.stderr)
+            if not brief:
+                print(f"Stopped after {run.summary['steps']:,} steps: {folder}", file=sys.stderr)
             raise
         run.save()
     if not brief:

@@ -41,9 +41,7 @@ def run_gridworld(
     Only a run on an `env` is watched: the compiled loop has no time between its steps.
     """
     problem = load_problem(settings)
-    for name in settings.without_effect():
-        rule = f"transfer:={settings.transfer} exploration:={settings.exploration}"
-        print(f"Note: {name} has no effect with {rule}.", file=sys.stderr)
+    settings.note_unused()
     if env is None or problem.source:
         compile_loop(problem)
     stop.check()

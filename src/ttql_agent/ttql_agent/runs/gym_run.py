@@ -4,6 +4,7 @@ import json
 import math
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from statistics import fmean
@@ -24,6 +25,7 @@ from ttql_agent.runs.folder import (
     write_whole,
 )
 from ttql_agent.settings.gym import DeepGymSettings, TabularGymSettings
+from ttql_agent.settings.run import UNUSED_SOURCE
 from ttql_agent.task.foreign_env import ForeignEnv
 from ttql_ros.errors import TtqlError
 from ttql_ros.stopping import Stopped, StopRequest
@@ -65,6 +67,8 @@ def run_gym(settings: Settings, own_env: gymnasium.Env[Any, Any], stop: StopRequ
         if not (source := settings.source):
             raise TtqlError("there is nothing to transfer from. Name a run's folder as source.")
         _check_alike("source", source, facts, settings)
+    elif settings.source:
+        print(UNUSED_SOURCE, file=sys.stderr)
     settings, begin = _prepare(settings, env, source)
 
     with open_run_folder(settings, job) as folder:
@@ -76,8 +80,9 @@ def run_gym(settings: Settings, own_env: gymnasium.Env[Any, Any], stop: StopRequ
         try:
             learning.run(env, f"learning {settings.env or type(own_env.unwrapped).__name__}", stop)
         except (Stopped, TtqlError):
-            _report(folder, learning)
-            print(f"Stopped. Go on with resume:={folder}", file=sys.stderr)
+            with suppress(OSError):
+                _report(folder, learning)
+            print(f"Stopped after {len(learning.rows):,} episodes: {folder}", file=sys.stderr)
             raise
         summary = _report(folder, learning)
     return Learnt(
@@ -92,6 +97,7 @@ def _prepare(
     if isinstance(settings, TabularGymSettings):
         from ttql_agent.runs.table_training import TableTraining, source_table
 
+        settings.note_unused()
         table = source_table(source, (*env.shape, env.actions))
         return settings, partial(TableTraining, settings, table)
 
@@ -122,11 +128,12 @@ def _check_alike(role: str, folder: Path, facts: Mapping[str, Any], settings: Se
 def _report(folder: Path, learning: Learning) -> dict[str, Any]:
     rows = learning.rows
     rewards = [row["reward"] or 0.0 for row in rows]
+    whole = rewards[:-1] or rewards  # The run's end may have cut the last one short.
     summary = {
         "steps": rows[-1]["total_steps"] if rows else 0,
         "episodes": len(rows),
         "total_reward": math.fsum(rewards),
-        "final_reward": fmean(rewards[-max(len(rows) // 10, 1) :] or [0.0]),
+        "final_reward": fmean(whole[-max(len(rows) // 10, 1) :] or [0.0]),
         **learning.summary(),
     }
     write_summary(folder, summary)

@@ -27,7 +27,12 @@ def resumed_settings(
     folder = Path(chosen["resume"]).expanduser().absolute()
     if not (folder / SETTINGS).is_file():
         raise TtqlError(f"resume: {folder} has no {SETTINGS}. Name the folder of a run.")
-    values = chosen_values(model, {PARAMS_FILE: folder / SETTINGS})
+    try:
+        values = chosen_values(model, {PARAMS_FILE: folder / SETTINGS})
+    except TtqlError as error:
+        raise TtqlError(
+            f"resume: {folder} is damaged, or a run of another job ({error})"
+        ) from error
     # A real drone's mode is never taken from a file alone.
     implied({name: value for name, value in values.items() if name != "mode"} | dict(chosen))
     stored, wanted = resolve(model, values), resolve(model, values | dict(chosen))

@@ -85,8 +85,6 @@ class TableTraining:
 
     def _save(self) -> None:
         steps = self._position.total_steps
-        if not np.isfinite(self._learner.q).all():
-            raise TtqlError(f"Q is no longer finite at step {steps}. Check the rewards.")
         progress = self.summary() | {"rows": self.rows, "steps": steps}
         facts = {**self._facts, "steps": steps}
         save_checkpoint(self._folder, facts, self._settings, self._tensors, progress)

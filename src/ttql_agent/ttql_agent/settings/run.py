@@ -9,6 +9,8 @@ from ttql_agent.learning.settings import DeepSettings
 from ttql_ros.discovery import DEFAULT_NAMESPACE, Discovery, RosName
 from ttql_ros.settings import Section
 
+UNUSED_SOURCE = "Note: source has no effect with transfer:=none. To fine-tune it, add init:=source."
+
 AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 
 

@@ -1,7 +1,8 @@
 """Anyone's Gymnasium environment, as the agents expect one."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import cv2
@@ -28,13 +29,18 @@ def make_env(settings: GymSettings) -> gymnasium.Env[Any, Any]:
             "name the environment, as in env:=FrozenLake-v1. A run that was begun on an object in "
             "Python goes on there."
         )
-    try:
+    with _blamed(f"env:={settings.env} with env_options:={settings.env_options} can't be made"):
         return gymnasium.make(settings.env, **yaml.safe_load(settings.env_options))
-    except (gymnasium.error.Error, ImportError, LookupError, TypeError, yaml.YAMLError) as error:
+
+
+@contextmanager
+def _blamed(what: str) -> Iterator[None]:
+    """Make the environment's own failure an error that a run saves itself on."""
+    try:
+        yield
+    except Exception as error:
         cause = " ".join(str(error).split())
-        raise TtqlError(
-            f"env:={settings.env} with env_options:={settings.env_options} can't be made: {cause}"
-        ) from error
+        raise TtqlError(f"{what}: {cause} ({type(error).__name__})") from error
 
 
 class ForeignEnv(KeyedEnv):
@@ -49,8 +55,9 @@ class ForeignEnv(KeyedEnv):
             self.shape, self.read = _pictures(env.observation_space, settings)
         else:
             self.shape, self.read = _states(env.observation_space, self.actions)
-        # Only then may a resumed run take its last episode's actions again.
-        self.repeatable = bool(env.spec and not env.spec.nondeterministic)
+        # Only then may a resumed run take its last episode's actions again. A wrapper may remember.
+        spec = env.spec
+        self.repeatable = bool(spec and not (spec.nondeterministic or spec.additional_wrappers))
 
     def own_action(self, action: int) -> int:
         return self._first_action + action
@@ -59,15 +66,20 @@ class ForeignEnv(KeyedEnv):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         generator = keyed_generator("environment", *self._next_episode(seed, options))
-        observation, info = self._env.reset(seed=int(generator.integers(2**31)))
+        with _blamed("the environment's reset failed"):
+            observation, info = self._env.reset(seed=int(generator.integers(2**31)))
         self._steps = 0
         return self.read(observation), info
 
     def step(self, action: int) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        observation, reward, terminated, truncated, info = self._env.step(self.own_action(action))
+        action = self.own_action(action)
+        with _blamed("the environment's step failed"):
+            observation, reward, terminated, truncated, info = self._env.step(action)
+            if not math.isfinite(reward := float(reward)):
+                raise ValueError(f"its reward is {reward}")
         self._steps += 1
         truncated = truncated or self._steps >= self._episode_steps
-        return self.read(observation), float(reward), bool(terminated), bool(truncated), info
+        return self.read(observation), reward, bool(terminated), bool(truncated), info
 
 
 def _states(space: spaces.Space[Any], actions: int) -> tuple[tuple[int, ...], Reader]:
@@ -80,7 +92,7 @@ def _states(space: spaces.Space[Any], actions: int) -> tuple[tuple[int, ...], Re
     else:
         raise TtqlError(
             f"the observations are {space!s:.80}, but a table needs Discrete ones, a Tuple of them "
-            "or MultiDiscrete. For pictures, use `ttql train deep`."
+            "or MultiDiscrete. Only pictures go to `ttql train deep`."
         )
     if (states := math.prod(sizes)) * actions > MOST_VALUES:
         raise TtqlError(
@@ -104,7 +116,7 @@ def _pictures(
     ):
         raise TtqlError(
             f"the observations are {space!s:.80}, but the deep learner needs pictures: a bounded "
-            f"Box with up to {_MOST_CHANNELS} channels. For discrete ones, use "
+            f"Box with up to {_MOST_CHANNELS} channels. Only discrete ones go to "
             "`ttql train tabular`."
         )
     channel_axis = 2 if shape[2] <= _MOST_CHANNELS else 0
