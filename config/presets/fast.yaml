@@ -18,7 +18,7 @@ crash_penalty: 3
 mirror: true
 mirror_acting: true
 batch_size: 32
-train_interval: 4
+train_interval: 2
 replay_size: 100000
 lagged_period: 200
 lagged_update: copy
@@ -28,6 +28,7 @@ loss: mse
 gate: mean
 anchor: 100
 trusted_rate_share: 0.1
+trusted_interval_factor: 2
 
 exploration: epsilon_linear
 epsilon_start: 0.02

@@ -1,5 +1,5 @@
 # Does transfer pay? Five buildings that neither the stock source nor any tuning has seen.
-# Every condition explores alike. Where one sets a step size or a schedule, that was tuned for it.
+# Every condition explores alike. The preset's step size and schedule were tuned for no transfer.
 job: drone
 seeds: 5
 baseline: No transfer
@@ -14,7 +14,7 @@ sources:
   pyramid: {map: pyramid, steps: 100000, train_interval: 8, batch_size: 64, evaluation_flights: 0}
 
 conditions:
-  No transfer: {transfer: none, train_interval: 2}
+  No transfer: {transfer: none}
   Default: {}
   Fine-tuning, tuned: {transfer: none, init: source, learning_rate: 1e-5, train_interval: 8, batch_size: 64}
   Fine-tuning, at the preset's rate: {transfer: none, init: source}

@@ -320,6 +320,7 @@ def test_training_in_rehearsal_waits_for_the_operator_between_episodes(field, re
     given = {"mode": "train", "policy": None, "source": POLICY, "fov_deg": 55, "rehearsal": True}
     given |= {"map": "hall.yaml", "starts": "fixed"}
     brief = {"episodes": 2, "episode_steps": 2, "warmup_steps": 0, "train_interval": 1}
+    brief["trusted_interval_factor"] = 1
     process = field.ttql("up", "drone", **given, **brief, **PATIENT, step_timeout_s=20, out="run")
     field.enable()
     field.until(lambda: any(step.truncated for step in field.steps))

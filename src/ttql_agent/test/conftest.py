@@ -10,6 +10,7 @@ BRIEF = {
     "steps": 400,
     "warmup_steps": 50,
     "train_interval": 8,
+    "trusted_interval_factor": 1,
     "lagged_period": 100,
     "replay_size": 300,
     "episode_steps": 30,

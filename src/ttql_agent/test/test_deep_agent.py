@@ -291,6 +291,15 @@ def test_updates_follow_the_warm_up_and_the_interval():
     assert agent.totals.updates == 5  # At steps 32, 48, 64, 80 and 96.
 
 
+def test_updates_are_further_apart_only_while_the_source_is_trusted():
+    given = {"warmup_steps": 0, "train_interval": 2, "trusted_interval_factor": 5, "d2": 3}
+    agent, picture = make_agent(init="source", **given), pictures(1)[0]
+    agent.begin_episode(picture)
+    for step in range(1, 41):
+        agent.learn(0, -1.0 if step == 21 else 0.1, step == 21, picture)
+    assert agent.totals.updates == 2 + 10
+
+
 @pytest.mark.parametrize(("rule", "shift"), [("copy", 1.0), ("average", 0.5)])
 def test_the_lagged_network_is_refreshed_at_its_period(rule, shift):
     agent = make_agent(lagged_update=rule, lagged_period=10)

@@ -95,7 +95,7 @@ def test_the_paper_preset_transfers(call_ttql, read_run):
 
 
 def test_learning_from_nothing_beats_a_random_policy(call_ttql, read_run, capsys):
-    settings = ("map:=pyramid", "transfer:=none", "steps:=5000", "evaluation_flights:=10")
+    settings = ("map:=pyramid", "transfer:=none", "steps:=3000", "evaluation_flights:=10")
     assert call_ttql("train", "drone", *settings, "out:=a") == 0
     learnt, random = read_run(Path("a"))[0]["evaluation"].values()
     assert learnt["mean_safe_flight_m"] > 2 * random["mean_safe_flight_m"]

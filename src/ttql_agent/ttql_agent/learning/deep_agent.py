@@ -118,7 +118,9 @@ class DeepAgent:
         # Once the learner has taken over, a safe step is no merit of the source's.
         rise = settings.d1 * (self.tau if settings.guards_weights else 1.0)
         self._sigma = next_sigma(self._sigma, not crashed, rise, settings.d2, -1.0, 1.0)
-        if totals.steps > settings.warmup_steps and totals.steps % settings.train_interval == 0:
+        trusted = settings.guards_weights and self._sigma > 0
+        interval = settings.train_interval * (settings.trusted_interval_factor if trusted else 1)
+        if totals.steps > settings.warmup_steps and totals.steps % interval == 0:
             size, gamma, steps = settings.batch_size, settings.gamma, settings.return_steps
             self.update(self.replay.sample(size, self._generators["replay"], gamma, steps))
         if totals.steps % settings.lagged_period == 0:

@@ -59,6 +59,8 @@ class DeepSettings(ExplorationSettings, ComputeSettings):
     """TTQL from the source's weights holds its advantages to the source's by τ times this."""
     trusted_rate_share: float = Field(1.0, gt=0, le=1)
     """TTQL from the source's weights learns at learning_rate times this to the power τ."""
+    trusted_interval_factor: int = Field(1, ge=1)
+    """TTQL from the source's weights multiplies train_interval by this while τ is over a half."""
     reward_cap: float = Field(0.0, ge=0)
     """The learner takes a greater reward as this, so that no long view is worth a risk. 0 is no
     cap."""
@@ -113,7 +115,7 @@ class DeepSettings(ExplorationSettings, ComputeSettings):
     @property
     def guards_weights(self) -> bool:
         """Whether τ protects inherited weights."""
-        guarded = self.anchor > 0 or self.trusted_rate_share < 1
+        guarded = self.anchor > 0 or self.trusted_rate_share < 1 or self.trusted_interval_factor > 1
         return guarded and self.gated and self.init == "source"
 
     @property
