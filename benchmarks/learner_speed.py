@@ -4,7 +4,7 @@
 
 All sides act greedily, have the same threads, and take turns. Our sides do all that their preset
 asks, so in `fast` they also mirror frames and take double targets, which the peer doesn't. The last
-column sets a side's multiplications against the speed of a large float32 product on those threads.
+column sets a side's multiplications in torch against a large float32 product on those threads.
 """
 
 import statistics
@@ -30,6 +30,7 @@ from ttql_ros.stopping import StopRequest
 TURNS = 5
 STEPS_IN_A_TURN = {"fast": 2_000, "paper": 64}
 GREEDY = {"epsilon_start": 0, "epsilon_end": 0, "map": "gallery", "seed": 41, "device": "cpu"}
+SAME_SCHEDULE = {"trusted_interval_factor": 1}
 
 Turn = Callable[[int], object]
 
@@ -66,7 +67,7 @@ def seconds(work: Callable[[], object]) -> float:
 def compare(preset: str, given: dict[str, str]) -> None:
     steps = STEPS_IN_A_TURN[preset]
     # A long warm-up, so that batches seldom meet a frame twice, as in the middle of a real run.
-    shared = {**GREEDY, "preset": preset, "warmup_steps": 1_000, **given}
+    shared = {**GREEDY, **SAME_SCHEDULE, "preset": preset, "warmup_steps": 1_000, **given}
     plain = resolve(DroneSettings, {**shared, "transfer": "none"})
     sides = {"no transfer": ours(plain), "TTQL": ours(resolve(DroneSettings, shared))}
     sides["Stable-Baselines3"] = theirs(plain)
@@ -86,10 +87,10 @@ def compare(preset: str, given: dict[str, str]) -> None:
         ratios = [each[-1] / each[number] for each in turns]
         with FlopCounterMode(display=False) as counter:
             turn(counted := 2 * plain.train_interval)
+        share = counter.get_total_flops() / counted * rate / peak
         print(
             f"{name:18}{rate:9,.1f}{statistics.median(ratios):7.2f}×"
-            f"{f'{min(ratios):.2f} to {max(ratios):.2f}':>15}"
-            f"{counter.get_total_flops() / counted * rate / peak:13.0%}"
+            f"{f'{min(ratios):.2f} to {max(ratios):.2f}':>15}" + (f"{share:13.0%}" if share else "")
         )
 
 

@@ -10,7 +10,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import redirect_stderr
+from contextlib import redirect_stderr, redirect_stdout
 from functools import partial
 from io import StringIO
 from pathlib import Path
@@ -54,9 +54,9 @@ def main(folder: Path) -> None:
         if 0 < next(steps_left) <= 3:
             saves_s.append(seconds(run.save))
 
-    with redirect_stderr(StringIO()):
+    with redirect_stderr(StringIO()), redirect_stdout(StringIO()):
         run_drone(settings, StopRequest(), DroneEnv(settings), save_near_the_end)
-    print(f"\n{'a checkpoint at the end of the default run':50}{statistics.median(saves_s):6.2f} s")
+    print(f"{'a checkpoint at the end of the default run':50}{statistics.median(saves_s):6.2f} s")
     for arguments, status in COMMANDS.items():
         times_s = [seconds(partial(call, folder, arguments, status)) for _ in range(3)]
         print(f"ttql {arguments:45}{statistics.median(times_s):6.2f} s", flush=True)

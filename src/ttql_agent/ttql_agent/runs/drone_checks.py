@@ -3,6 +3,7 @@
 import math
 from pathlib import Path
 
+from drone_sim.settings import SHIPPED_WORLDS
 from ttql_agent.learning.picture_exploration import exploration_rule
 from ttql_agent.learning.replay import check_replay_fits
 from ttql_agent.runs.checkpoint import stored_progress, stored_settings
@@ -29,10 +30,18 @@ def check_drone_run(settings: DroneSettings) -> None:
         exploration_rule(settings.exploration)
     if settings.real_time:
         settings.check_drone()
-    if not settings.is_real:
+    if not (settings.is_real or _is_as_shipped(settings)):
         open_vehicle(settings).close()
     warn_of_unused_settings(settings)
     if settings.device.startswith("cuda"):
         from ttql_agent.learning.compute import set_up_compute
 
         set_up_compute(settings)
+
+
+def _is_as_shipped(settings: DroneSettings) -> bool:
+    """Such a world has room to start, and loading it to see would delay the nodes by a second."""
+    fields = DroneSettings.model_fields
+    shaping = ("backend", "ceiling_m", "crash_distance_m", "drone_radius_m")
+    unchanged = all(getattr(settings, name) == fields[name].default for name in shaping)
+    return unchanged and settings.map in SHIPPED_WORLDS and not settings.poses_file
