@@ -17,7 +17,8 @@ LAUNCH = ("ros2", "launch", "ttql_agent", "drone_transfer.launch.py")
 def launched(drone_run, brief, namespace, spawn, wait_until):
     environment = os.environ | {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}
     process = spawn(*LAUNCH, *brief(steps=10**6, out="run", namespace=namespace), env=environment)
-    wait_until(Path("run", "episodes.csv").exists)
+    rows = Path("run", "episodes.csv")
+    wait_until(lambda: rows.exists() and rows.read_text())
     return process, psutil.Process(process.pid).children()
 
 
