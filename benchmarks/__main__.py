@@ -2,7 +2,7 @@
 
     ./run python benchmarks [NAME ...]
 
-All of them take about 40 minutes on two cores. Leave the computer alone meanwhile.
+All of them take about half an hour on two cores. Leave the computer alone meanwhile.
 """
 
 import subprocess
