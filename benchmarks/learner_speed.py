@@ -9,11 +9,11 @@ column sets a side's multiplications in torch against a large float32 product on
 
 import statistics
 import sys
-import time
 from collections.abc import Callable
 
 import torch
 from peer_learner import same_dqn
+from stopwatch import seconds
 from torch.utils.flop_counter import FlopCounterMode
 
 from ttql_agent.learning.compute import set_up_compute
@@ -58,12 +58,6 @@ def theirs(settings: DroneSettings) -> Turn:
     return lambda steps: model.learn(steps, reset_num_timesteps=False)
 
 
-def seconds(work: Callable[[], object]) -> float:
-    began = time.perf_counter()
-    work()
-    return time.perf_counter() - began
-
-
 def compare(preset: str, given: dict[str, str]) -> None:
     steps = STEPS_IN_A_TURN[preset]
     # A long warm-up, so that batches seldom meet a frame twice, as in the middle of a real run.
@@ -74,8 +68,7 @@ def compare(preset: str, given: dict[str, str]) -> None:
     for turn in sides.values():
         turn(plain.warmup_steps + steps)
     turns = [
-        [seconds(lambda turn=turn: turn(steps)) for turn in sides.values()]  # type: ignore[misc]
-        for _ in range(TURNS)
+        [seconds(lambda turn=turn: turn(steps)) for turn in sides.values()] for _ in range(TURNS)
     ]
     square = torch.rand(2048, 2048)
     peak = 2 * 2048**3 / min(seconds(lambda: square @ square) for _ in range(5))

@@ -8,12 +8,12 @@ ros_round.py has the time to the first action over ROS, and camera_speed.py a ma
 import statistics
 import subprocess
 import tempfile
-import time
-from collections.abc import Callable
 from contextlib import redirect_stderr, redirect_stdout
 from functools import partial
 from io import StringIO
 from pathlib import Path
+
+from stopwatch import seconds
 
 from ttql_agent.runs.drone_run import run_drone
 from ttql_agent.runs.watcher import LiveRun
@@ -31,12 +31,6 @@ COMMANDS = {
     "report run": 0,
     "train gridworld": 0,
 }
-
-
-def seconds(work: Callable[[], object]) -> float:
-    began = time.perf_counter()
-    work()
-    return time.perf_counter() - began
 
 
 def call(folder: Path, arguments: str, status: int) -> None:

@@ -52,6 +52,7 @@ class Job(Configurable[SectionT], Protocol):
 
 def job_settings(job: Configurable[SectionT], given: Mapping[str, Any]) -> SectionT:
     chosen = chosen_values(job.settings, given)
+    # Before a resume too, since this is what refuses a params file that is unsafe on a real drone.
     defaults = job.defaults({**chosen, **given})
     if chosen.get("resume"):
         return resumed_settings(job.settings, chosen, job.defaults)
